@@ -1,0 +1,6 @@
+"""Learned periodic tables, and fast descriptors of chemical compositions."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi and load on first use, which keeps `import skptg` instant.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

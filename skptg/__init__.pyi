@@ -1,0 +1,16 @@
+from . import datasets as datasets
+from . import discovery as discovery
+from . import plotting as plotting
+from . import surface as surface
+from .chemistry import PeriodicImputer as PeriodicImputer
+from .chemistry import parse_formula as parse_formula
+from .descriptors import PeriodicTableFeaturizer as PeriodicTableFeaturizer
+from .evaluation import compare_descriptors as compare_descriptors
+from .gtm import GTMLDLVTransformer as GTMLDLVTransformer
+from .gtm import Layout as Layout
+from .models import KNNElementClassifier as KNNElementClassifier
+from .models import PeriodicTableRegressor as PeriodicTableRegressor
+from .tables import PeriodicTable as PeriodicTable
+from .tables import PeriodicTableGenerator as PeriodicTableGenerator
+from .tables import SupervisedTableGenerator as SupervisedTableGenerator
+from .tables import load_table as load_table

@@ -1,0 +1,2 @@
+from .layouts import Layout as Layout
+from .transformer import GTMLDLVTransformer as GTMLDLVTransformer

@@ -1,0 +1,2 @@
+from .knn import KNNElementClassifier as KNNElementClassifier
+from .regressor import PeriodicTableRegressor as PeriodicTableRegressor

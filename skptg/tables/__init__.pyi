@@ -1,0 +1,5 @@
+from .builtin import TABLE_NAMES as TABLE_NAMES
+from .builtin import load_table as load_table
+from .generator import PeriodicTableGenerator as PeriodicTableGenerator
+from .supervised import SupervisedTableGenerator as SupervisedTableGenerator
+from .table import PeriodicTable as PeriodicTable
