@@ -1,0 +1,36 @@
+"""Checks on frames that hold a row of numbers per element."""
+
+import numpy as np
+import pandas as pd
+
+from skptg.chemistry.elements import check_symbols
+
+
+def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -> pd.DataFrame:
+    """Return a float copy of a frame indexed by symbol, or raise an error that names the fault."""
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(
+            f"The {what} must be a pandas DataFrame indexed by element symbol, "
+            f"not {type(frame).__name__}."
+        )
+    if frame.empty:
+        raise ValueError(f"The {what} are empty: their shape is {frame.shape}.")
+    if pd.api.types.is_numeric_dtype(frame.index):
+        raise ValueError(f"The {what} must be indexed by element symbol: use set_index.")
+    symbols, columns = check_symbols(frame.index), pd.Index(list(map(str, frame.columns)))
+    if columns.has_duplicates:
+        raise ValueError(f"The {what} have two columns named {columns[columns.duplicated()][0]!r}.")
+
+    values = np.empty(frame.shape)
+    for position, name in enumerate(columns):
+        try:
+            values[:, position] = frame.iloc[:, position].to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Column {name!r} of the {what} is not numeric: {error}") from None
+    if len(bad := np.argwhere(~np.isfinite(values))):
+        shown = ", ".join(f"{columns[column]} of {symbols[row]}" for row, column in bad[:5])
+        raise ValueError(
+            f"The {what} hold {len(bad)} missing or infinite values ({shown}"
+            f"{', …' * (len(bad) > 5)}). PeriodicImputer fills gaps in element properties."
+        )
+    return pd.DataFrame(values, index=pd.Index(symbols, name="symbol"), columns=columns)
