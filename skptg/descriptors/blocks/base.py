@@ -1,0 +1,51 @@
+"""What every block is: labels, per-element values, and a rule that pools them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from skptg._support.types import Array
+from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
+
+Pool = Callable[[csr_array, Array], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """A group of descriptor columns. Call it on a sparse matrix of atomic fractions.
+
+    Parameters
+    ----------
+    labels : list of str
+        A name for each column.
+    symbols : tuple of str
+        The elements that the block has values for.
+    values : ndarray of shape (118, n_values)
+        A row per element, in order of atomic number; NaN for those that it does not cover.
+    pool : callable
+        Turns fractions and `values` into the columns.
+    """
+
+    labels: list[str]
+    symbols: tuple[str, ...]
+    values: Array
+    pool: Pool
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, pool: Pool, labels: Iterable[str]) -> "Block":
+        """Return the block that pools the columns of a frame indexed by symbol."""
+        values = np.full((len(SYMBOLS), frame.shape[1]), np.nan)
+        values[[ATOMIC_NUMBER[symbol] - 1 for symbol in frame.index]] = frame
+        return cls(list(labels), tuple(frame.index), values, pool)
+
+    def __call__(self, fractions: csr_array) -> Array:
+        """Return the columns, of shape (n_rows, len(labels))."""
+        return self.pool(fractions, self.values)
+
+
+def weighted_mean(fractions: csr_array, values: Array) -> Array:
+    """Return Σ wᵢ vᵢ for each row and each column of values."""
+    return fractions @ values
