@@ -1,0 +1,154 @@
+"""The arguments and options that commands share. Paths are checked here, before any work."""
+
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+TABULAR_SUFFIXES = (".csv", ".tsv", ".parquet")
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+class InputPath(click.Path):
+    """A file that the command reads."""
+
+    def __init__(self) -> None:
+        super().__init__(exists=True, dir_okay=False, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Check the path."""
+        return _claim(Path(str(super().convert(value, param, ctx))), ctx, writing=False)
+
+
+class OutputPath(click.Path):
+    """A file that the command writes, whose name ends in one of `suffixes`."""
+
+    def __init__(self, *suffixes: str) -> None:
+        super().__init__(dir_okay=False, readable=False, writable=True, path_type=Path)
+        self.suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Check the path."""
+        path = Path(str(super().convert(value, param, ctx)))
+        folder = path.resolve().parent
+        if path.suffix.lower() not in self.suffixes:
+            raise ValueError(f"Cannot write {path}: end its name in {' or '.join(self.suffixes)}.")
+        if not folder.is_dir():
+            raise ValueError(f"Cannot write {path}: the folder {folder} does not exist.")
+        if not os.access(folder, os.W_OK):
+            raise ValueError(f"Cannot write {path}: the folder {folder} is read-only.")
+        return _claim(path, ctx, writing=True)
+
+
+def _claim(path: Path, ctx: click.Context | None, *, writing: bool) -> Path:
+    """Refuse a file that one argument writes and another uses, under whatever name."""
+    claims = ctx.meta.setdefault("skptg.paths", []) if ctx else []
+    for other, other_writing in claims:
+        both_exist = path.exists() and other.exists()
+        same = path.samefile(other) if both_exist else path.resolve() == other.resolve()
+        if same and (writing or other_writing):
+            role = "another output" if writing and other_writing else "an input"
+            raise ValueError(f"Cannot write {path if writing else other}: it is also {role}.")
+    claims.append((path, writing))
+    return path
+
+
+def _separator(text: str) -> str:
+    separator = "\t" if text in ("tab", r"\t") else text
+    if len(separator) != 1 or separator in '"\r\n':
+        raise ValueError("give one character, or 'tab'.")
+    return separator
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError(f"{name!r} is not a text encoding. Try cp1252 or utf-16.") from None
+    return name
+
+
+_READING_OPTIONS: dict[str, tuple[Any, str, str]] = {
+    "sep": (_separator, "CHAR", "Separator of a text file, such as ';' or 'tab'."),
+    "decimal": (click.Choice([".", ","]), "[.|,]", "Decimal mark of the numbers."),
+    "skip_rows": (click.IntRange(0, 10**6), "N", "Rows to skip above the header."),
+    "encoding": (_encoding, "NAME", "Encoding of a text file, if not UTF-8."),
+    "sheet": (str, "NAME", "Sheet of a workbook, if not the first."),
+}
+
+
+def input_files(*names: str, required: bool = True) -> Decorator:
+    """Add file arguments and the reading options; the command gets an `InputFile` for each name.
+
+    A reading option given once holds for every file. Given once per file, it is taken in order.
+    """
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def with_files(**arguments: Any) -> Any:
+            from skptg.cli.reading import InputFile
+
+            settings: list[dict[str, Any]] = [{} for _ in names]
+            for option in _READING_OPTIONS:
+                values = arguments.pop(option)
+                if len(values) not in (0, 1, len(names)):
+                    raise click.UsageError(f"Give {_flag(option)} once, or once for each file.")
+                for setting, value in zip(settings, values * len(names), strict=False):
+                    setting[option] = value
+            for name, setting in zip(names, settings, strict=True):
+                arguments[name] = arguments[name] and InputFile(arguments[name], **setting)
+            return command(**arguments)
+
+        for option, (kind, metavar, text) in reversed(_READING_OPTIONS.items()):
+            text += " Repeat it to set each file's." if len(names) > 1 else ""
+            add = click.option(_flag(option), type=kind, metavar=metavar, multiple=True, help=text)
+            add(with_files)
+        for name in reversed(names):
+            click.argument(name, type=InputPath(), required=required)(with_files)
+        return with_files
+
+    return decorate
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def output_option(*suffixes: str) -> Decorator:
+    """Add ``--output FILE``, for a CSV, TSV or Parquet file unless `suffixes` says otherwise."""
+    suffixes = suffixes or TABULAR_SUFFIXES
+    text = f"Write the result to this file ({', '.join(suffixes)})."
+    return click.option("-o", "--output", type=OutputPath(*suffixes), help=text)
+
+
+def plot_option(*more_suffixes: str) -> Decorator:
+    """Add ``--plot FILE``, for a PNG, SVG or PDF file or one of `more_suffixes`."""
+    suffixes = FIGURE_SUFFIXES + more_suffixes
+    text = f"Draw the result in this file ({', '.join(suffixes)})."
+    return click.option("--plot", type=OutputPath(*suffixes), help=text)
+
+
+formula_option = click.option(
+    "--formula", metavar="COLUMN", help="Column of formulas, if it is not obvious."
+)
+target_option = click.option(
+    "--target", metavar="COLUMN", help="Column of the property, if it is not obvious."
+)
+prefix_option = click.option(
+    "--prefix", default="", help="Text to put before the names of the new columns."
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    default=0,
+    help="Seed of the random numbers.  [default: 0]",
+)
+jobs_option = click.option(
+    "-j", "--jobs", type=int, metavar="N", default=1, help="Cores to use; -1 is all.  [default: 1]"
+)

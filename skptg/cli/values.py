@@ -1,0 +1,99 @@
+"""A column's cells as text, numbers or class labels, in a Series indexed by row in the file."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from skptg.cli.messages import first_few, quoted
+from skptg.cli.reading import Rows
+
+NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
+MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+MISSING = ("", "-", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null")
+
+
+def as_strings(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+    """Spell out a column of any type that has a spelling, with "" for a missing value."""
+    try:
+        return column.cast(pa.large_string()).fill_null("")
+    except pa.ArrowException:
+        raise ValueError(
+            f"The column {quoted(name)} holds {column.type}, which only Parquet can store and "
+            "which cannot be read as text."
+        ) from None
+
+
+def texts(rows: Rows, column: int) -> pd.Series:
+    """Return the cells as they are written. "NaN" stays text: it is a compound."""
+    name = rows.names[column]
+    cells = as_strings(rows.table[column], name).to_numpy()
+    index = pd.Index(rows.row_numbers, name="row")
+    return pd.Series(cells, index=index, name=name.strip(), dtype=object)
+
+
+def numbers(rows: Rows, column: int, *, allow_missing: bool = False) -> pd.Series:
+    """Return the cells as floats, refusing any that is not a finite number or has two readings."""
+    cells = texts(rows, column).str.strip()
+    plain = cells.str.replace("−", "-")
+    valid = plain.str.fullmatch(NUMBER)
+    if not pa.types.is_floating(rows.table[column].type):
+        _check_decimal_mark(rows, plain[valid])
+    values = plain.where(valid, "nan").str.replace(",", ".").astype(float)
+    bad = ~np.isfinite(values) & ~(_is_missing(cells) & allow_missing)
+    _refuse(rows, cells[bad], "a finite number, with no unit or thousands separator")
+    return values
+
+
+def labels(rows: Rows, column: int, *, allow_missing: bool = False) -> pd.Series:
+    """Return the cells as the names of classes."""
+    cells = texts(rows, column).str.strip()
+    missing = _is_missing(cells)
+    if not allow_missing:
+        _refuse(rows, cells[missing], "a class")
+    classes = cells[~missing].drop_duplicates()
+    folded = classes.str.normalize("NFKC").str.casefold()
+    # Case alone can tell short symbols apart, such as Pm and pm.
+    twins = classes[folded.duplicated(keep=False) & (folded.str.len() > 2)]
+    _refuse(rows, twins, "one spelling for each class")
+    return cells.mask(missing)
+
+
+def share_of_numbers(rows: Rows, column: int) -> float:
+    """Return the share of a column's values that look like numbers, even if badly written."""
+    kind = rows.table[column].type
+    if pa.types.is_nested(kind) or pa.types.is_temporal(kind) or pa.types.is_binary(kind):
+        return 0.0
+    cells = texts(rows, column).str.strip()
+    cells = cells[~_is_missing(cells)]
+    return float(cells.str.match(r"[-+−–(<>~≈ ]*[.,]?\d").sum() / max(len(cells), 1))
+
+
+def _is_missing(cells: pd.Series) -> pd.Series:
+    return cells.str.casefold().isin(MISSING)
+
+
+def _check_decimal_mark(rows: Rows, cells: pd.Series) -> None:
+    """Refuse a column in which a point or a comma might separate thousands."""
+    marked = {mark: cells[cells.str.contains(mark, regex=False)] for mark in ".,"}
+    if rows.file.decimal:
+        other = marked["," if rows.file.decimal == "." else "."]
+        wanted = f"--decimal '{rows.file.decimal}' as its mark, and no thousands separator"
+        _refuse(rows, other, wanted)
+        return
+    if len(marked["."]) and len(marked[","]):
+        _refuse(rows, min(marked.values(), key=len), "one decimal mark, and no thousands separator")
+    # Semicolons come from the countries that write a thousand as 1.000.
+    for mark in ".," if rows.separator == ";" else ",":
+        if len(marked[mark]) and marked[mark].str.fullmatch(MAYBE_THOUSANDS).all():
+            row, text = next(marked[mark].items())
+            raise ValueError(
+                f"{rows.file}, row {row}: {quoted(text)} in {quoted(cells.name)} has two readings. "
+                f"Give --decimal '{mark}' if that is a decimal mark, or else remove the thousands "
+                "separators."
+            )
+
+
+def _refuse(rows: Rows, bad: pd.Series, wanted: str) -> None:
+    if len(bad):
+        found = first_few((f"row {row} has {quoted(text)}" for row, text in bad.items()), 3)
+        raise ValueError(f"{rows.file}: the column {quoted(bad.name)} needs {wanted}, but {found}.")
