@@ -49,14 +49,17 @@ class Batch:
     labels: Sequence[Any]
     amounts: Amounts
 
+    def good_rows(self) -> NDArray[np.intp]:
+        """Return the positions of the rows that could be read."""
+        return np.flatnonzero(np.diff(self.fractions.indptr))
+
     def explain(self, row: int) -> str:
         """Return the text of a bad row and what is wrong with it."""
         return f"{shown(self.entries[row])}: {explain(self.errors[row], self.amounts)}"
 
     def report(self, on_error: OnError) -> None:
         """Raise one ValueError for all the bad rows, or warn of them once."""
-        if on_error not in ("raise", "nan"):
-            raise ValueError(f"on_error must be 'raise' or 'nan', not {on_error!r}.")
+        check_on_error(on_error)
         if not self.errors:
             return
         rows = sorted(self.errors)
@@ -67,6 +70,12 @@ class Batch:
         if on_error == "raise":
             raise ValueError("\n".join([f"{count}:", *lines]))
         warnings.warn("\n".join([f"{count}, and give NaN:", *lines]), BadRowsWarning, stacklevel=3)
+
+
+def check_on_error(on_error: object) -> None:
+    """Raise a ValueError unless `on_error` names a way to treat bad rows."""
+    if on_error not in ("raise", "nan"):
+        raise ValueError(f"on_error must be 'raise' or 'nan', not {on_error!r}.")
 
 
 def fraction_matrix(

@@ -1,0 +1,5 @@
+"""Descriptors of compositions: atomic fractions and a table, turned into columns."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

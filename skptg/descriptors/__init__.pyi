@@ -1,0 +1,1 @@
+from .featurizer import PeriodicTableFeaturizer as PeriodicTableFeaturizer

@@ -1,0 +1,280 @@
+"""Compositions to descriptors, for scikit-learn and for matminer."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from matminer.featurizers.base import BaseFeaturizer
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, TransformerTags
+
+from skptg._support.types import Array
+from skptg.chemistry.compositions import Batch, OnError, check_on_error, read_batch
+from skptg.chemistry.formula import Amounts, check_amounts
+
+from . import table_sources
+from .blocks import PRESETS, Block, make_blocks
+
+_CITATION = """@article{kusaba2021periodic,
+  author = {Kusaba, Minoru and Liu, Chang and Koyama, Yukinori and Terakura, Kiyoyuki and Yoshida, Ryo},
+  title = {Recreation of the periodic table with an unsupervised machine learning algorithm},
+  journal = {Scientific Reports}, volume = {11}, pages = {4780}, year = {2021},
+  doi = {10.1038/s41598-021-81850-z}
+}"""
+
+
+class PeriodicTableFeaturizer(BaseFeaturizer):
+    r"""Describe compositions by the places of their elements in a periodic table.
+
+    The default is the descriptor of Kusaba et al., :math:`\phi(S) = \sum_n w_n u_n`, where
+    :math:`w_n` is an element's atomic fraction and :math:`u_n` its coordinates.
+    ``from_preset("full")`` is the one to use for accuracy.
+
+    This is both a scikit-learn transformer and a matminer featurizer. It takes formulas, dicts of
+    amounts, and pymatgen Compositions and Structures. It needs `fit` only to learn a table.
+
+    Parameters
+    ----------
+    table : str, PeriodicTable, DataFrame or estimator, default="cone"
+        The name of a built-in table, a table, coordinates indexed by symbol, or an estimator that
+        `fit` clones and fits. One that requires y gets the compositions and y. Any other, such as
+        a `PeriodicTableGenerator` or PCA, gets the standardised element properties.
+    elements : DataFrame, optional
+        Element properties, indexed by symbol. By default, the shipped ones for H–Lr.
+    on_error : {"raise", "nan"}, default="raise"
+        Whether bad rows raise one ValueError, or give NaN with one warning that counts them.
+    blocks : sequence of str, default=("mean",)
+        The groups of columns, from ``skptg.descriptors.blocks.BLOCK_NAMES``.
+    amounts : {"atoms", "weight"}, default="atoms"
+        Whether the numbers in a composition count atoms or are shares by weight.
+
+    Attributes
+    ----------
+    table_ : PeriodicTable
+        The table in use after `fit`. Setting `table` or `elements` discards it.
+
+    Examples
+    --------
+    >>> featurizer = PeriodicTableFeaturizer(table="standard")
+    >>> featurizer.fit_transform(["NaCl", "Mg(OH)2"])
+    array([[9. , 3. ],
+           [7.2, 1.8]])
+    >>> featurizer.feature_labels()
+    ['standard mean group', 'standard mean period']
+    """
+
+    def __init__(
+        self,
+        table: Any = "cone",
+        elements: pd.DataFrame | None = None,
+        on_error: OnError = "raise",
+        *,
+        blocks: Sequence[str] = ("mean",),
+        amounts: Amounts = "atoms",
+    ) -> None:
+        self.table = table
+        self.elements = elements
+        self.on_error = on_error
+        self.blocks = blocks
+        self.amounts = amounts
+
+    @classmethod
+    def from_preset(cls, preset: str, **params: Any) -> Self:
+        """Return a featurizer with a named set of blocks.
+
+        Parameters
+        ----------
+        preset : {"paper", "full"}
+            "paper" is the mean position alone. "full" has hundreds of columns, for accuracy.
+        **params
+            Any other parameters of the featurizer.
+        """
+        if preset not in PRESETS:
+            raise ValueError(f"Unknown preset {preset!r}. Choose from {', '.join(PRESETS)}.")
+        return cls(blocks=PRESETS[preset]).set_params(**params)
+
+    def fit(self, X: Iterable[Any], y: Any = None) -> Self:
+        """Load or learn the table. Only a supervised table reads the compositions `X` and `y`."""
+        check_on_error(self.on_error)
+        check_amounts(self.amounts)
+        self._forget("table")
+        if table_sources.needs_targets(self.table):
+            estimator, symbols = table_sources.with_elements(self.table, self.elements)
+            batch = read_batch(X, amounts=self.amounts, allowed=symbols)
+            batch.report(self.on_error)
+            self.table_ = table_sources.table_from_targets(estimator, batch, y)
+        elif table_sources.is_learned(self.table):
+            self.table_ = table_sources.table_from_properties(self.table, self.elements)
+        else:
+            self.table_ = table_sources.fixed_table(self.table)
+        self._prepared = self._prepare()
+        return self
+
+    def transform(self, X: Iterable[Any]) -> Array:
+        """Return the descriptors of a list, array, Series or one-column frame of compositions.
+
+        Returns
+        -------
+        ndarray of shape (n_compositions, n_features)
+        """
+        batch = self._read(X)
+        batch.report(self.on_error)
+        return self._describe(batch)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the columns' labels, which do not depend on `input_features`."""
+        return np.array(self.feature_labels(), dtype=object)
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, and discard whatever was made from the old ones."""
+        if any(name.startswith("table__") for name in params):
+            self._forget("table")
+        return super().set_params(**params)
+
+    def featurize(self, composition: Any) -> list[float]:
+        """Return the descriptors of one composition."""
+        return self.featurize_wrapper((composition,))
+
+    def featurize_wrapper(
+        self, x: Sequence[Any], return_errors: bool = False, ignore_errors: bool = False
+    ) -> list[Any]:
+        """Return the descriptors of the one composition in `x`, as MultipleFeaturizer asks."""
+        if len(x) != 1:
+            raise ValueError(f"Expected one column of compositions, not {len(x)}.")
+        return self.featurize_many([x[0]], ignore_errors, return_errors)[0]
+
+    def featurize_many(
+        self,
+        entries: Iterable[Any],
+        ignore_errors: bool = False,
+        return_errors: bool = False,
+        pbar: Any = True,
+    ) -> list[list[Any]]:
+        """Return a list of descriptors for each composition, computed as one batch.
+
+        Parameters
+        ----------
+        entries : list, array, Series or one-column DataFrame
+            The compositions.
+        ignore_errors : bool, default=False
+            Act as ``on_error="nan"`` does.
+        return_errors : bool, default=False
+            With `ignore_errors`, end each row with its error or NaN, in place of the warning.
+        pbar : bool
+            Unused: a batch is one step.
+        """
+        values, errors = self._values_and_errors(entries, ignore_errors, return_errors)
+        if errors is None:
+            return values.tolist()
+        return [[*row, error] for row, error in zip(values.tolist(), errors, strict=True)]
+
+    def featurize_dataframe(
+        self,
+        df: pd.DataFrame,
+        col_id: Any,
+        ignore_errors: bool = False,
+        return_errors: bool = False,
+        inplace: bool = False,
+        multiindex: bool = False,
+        pbar: Any = True,
+    ) -> pd.DataFrame | None:
+        """Add the descriptors of column `col_id` to a frame, with matminer's options."""
+        # On no rows, matminer checks the options and names the columns. It would be slow on all
+        # of them, since it passes each value through a list, and it would lose the index labels.
+        options = {"ignore_errors": ignore_errors, "return_errors": return_errors}
+        empty = super().featurize_dataframe(df[:0].copy(), col_id, multiindex=multiindex, **options)
+        old_labels, new_labels = empty.columns[: df.shape[1]], empty.columns[df.shape[1] :]
+        values, errors = self._values_and_errors(df[col_id], **options)
+        added = pd.DataFrame(values, df.index, copy=False)
+        if errors is not None:
+            added["errors"] = errors
+        if not inplace:
+            return pd.concat([df, added], axis=1).set_axis(empty.columns, axis=1)
+        df.columns = old_labels
+        df[list(new_labels)] = added
+        return None
+
+    def precheck(self, composition: Any) -> bool:
+        """Return whether a composition can be described."""
+        return not self._read([composition]).errors
+
+    def feature_labels(self) -> list[str]:
+        """Return the columns' labels."""
+        return [label for block in self._prepared[0] for label in block.labels]
+
+    def citations(self) -> list[str]:
+        """Return the paper behind the descriptor, in BibTeX."""
+        return [_CITATION]
+
+    def implementors(self) -> list[str]:
+        """Return who wrote this featurizer."""
+        return ["The skptg developers"]
+
+    @property
+    def n_jobs(self) -> int:
+        """One, whatever `set_n_jobs` was given: a batch is done before a pool could start."""
+        return 1
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self._forget(name)
+        super().__setattr__(name, value)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=[])
+        tags.requires_fit = table_sources.is_learned(self.table)
+        tags.target_tags.required = table_sources.needs_targets(self.table)
+        tags.input_tags.string = tags.input_tags.dict = tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+    def _forget(self, changed: str) -> None:
+        if changed in ("table", "elements"):
+            vars(self).pop("table_", None)
+        if changed in ("table", "elements", "blocks"):
+            vars(self).pop("_prepared", None)
+
+    def _prepare(self) -> tuple[list[Block], frozenset[str]]:
+        """Return the blocks, and the elements that all of them cover."""
+        if hasattr(self, "table_"):
+            table = self.table_
+        elif table_sources.is_learned(self.table):
+            raise NotFittedError(
+                f"This featurizer learns its table with {type(self.table).__name__}, so call fit "
+                "first. To reuse a generator that is already fitted, pass its table_."
+            )
+        else:
+            table = table_sources.fixed_table(self.table)
+        blocks = make_blocks(self.blocks, table, self.elements)
+        return blocks, frozenset.intersection(*(frozenset(block.symbols) for block in blocks))
+
+    _prepared = cached_property(_prepare)
+
+    def _read(self, compositions: Iterable[Any]) -> Batch:
+        return read_batch(compositions, amounts=self.amounts, allowed=self._prepared[1])
+
+    def _describe(self, batch: Batch) -> Array:
+        blocks = self._prepared[0]
+        if batch.entries and not batch.errors:
+            parts = [block(batch.fractions) for block in blocks]
+            return parts[0] if len(parts) == 1 else np.hstack(parts)
+        values = np.full((len(batch.entries), len(self.feature_labels())), np.nan)
+        if len(rows := batch.good_rows()):
+            fractions = batch.fractions[rows]
+            values[rows] = np.hstack([block(fractions) for block in blocks])
+        return values
+
+    def _values_and_errors(
+        self, entries: Iterable[Any], ignore_errors: bool, return_errors: bool
+    ) -> tuple[Array, list[Any] | None]:
+        if return_errors and not ignore_errors:
+            raise ValueError("Set ignore_errors=True to use return_errors.")
+        batch = self._read(entries)
+        if not return_errors:
+            batch.report("nan" if ignore_errors else self.on_error)
+            return self._describe(batch), None
+        rows = range(len(batch.entries))
+        errors = [batch.explain(row) if row in batch.errors else np.nan for row in rows]
+        return self._describe(batch), errors

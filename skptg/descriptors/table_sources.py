@@ -1,0 +1,105 @@
+"""The forms that a featurizer's ``table`` may take, and how each becomes a PeriodicTable."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from skptg import datasets, tables
+from skptg.chemistry.compositions import Batch
+from skptg.chemistry.elements import SYMBOLS
+from skptg.gtm.scaling import Scaling
+from skptg.tables import PeriodicTable, load_table
+from skptg.tables.validation import check_element_frame
+
+
+def is_learned(table: Any) -> bool:
+    """Return whether `table` is an estimator, which must be fitted."""
+    return not isinstance(table, pd.DataFrame | type) and hasattr(table, "fit")
+
+
+def needs_targets(table: Any) -> bool:
+    """Return whether `table` is an estimator that learns from formulas and their targets."""
+    return (
+        is_learned(table)
+        and hasattr(table, "__sklearn_tags__")
+        and get_tags(table).target_tags.required
+    )
+
+
+def fixed_table(table: Any) -> PeriodicTable:
+    """Return the table that a name, a frame of coordinates or a table stands for."""
+    if isinstance(table, str):
+        return load_table(table)
+    if isinstance(table, pd.DataFrame):
+        return PeriodicTable(table)
+    if isinstance(table, PeriodicTable):
+        return table
+    raise ValueError(
+        "table must be a name, a PeriodicTable, a DataFrame of coordinates or an instance of an "
+        f"estimator, not {table!r}."
+    )
+
+
+def table_from_properties(estimator: Any, elements: pd.DataFrame | None) -> PeriodicTable:
+    """Fit a clone of an unsupervised estimator to the element properties."""
+    estimator, properties = clone(estimator), _properties(elements)
+    embeds = hasattr(estimator, "fit_transform")
+    if not embeds and isinstance(estimator, tables.PeriodicTableGenerator):
+        # It standardises for itself, and so its landscapes keep the properties' units.
+        return estimator.fit(properties).table_
+    scaling = Scaling.of(properties.to_numpy())
+    columns = properties.columns[scaling.scale > 0]
+    standardised = pd.DataFrame(scaling.apply(properties.to_numpy()), properties.index, columns)
+    if not embeds:
+        return _table_of(estimator.fit(standardised))
+    points = pd.DataFrame(np.asarray(estimator.fit_transform(standardised)), properties.index)
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    name = type(last).__name__.removesuffix("Transformer").lower()
+    return PeriodicTable(points, name=name, properties=properties)
+
+
+def with_elements(estimator: Any, elements: pd.DataFrame | None) -> tuple[Any, list[str] | None]:
+    """Return a clone that has `elements` unless it has its own, and the symbols that it knows."""
+    estimator = clone(estimator)
+    if "elements" not in estimator.get_params(deep=False):
+        return estimator, None
+    if estimator.elements is None:
+        estimator.set_params(elements=elements)
+    return estimator, list(_properties(estimator.elements).index)
+
+
+def table_from_targets(estimator: Any, batch: Batch, y: Any) -> PeriodicTable:
+    """Fit a supervised estimator to the rows of a batch that could be read."""
+    if y is None:
+        raise ValueError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    if len(y) != len(batch.entries):
+        raise ValueError(f"There are {len(batch.entries)} compositions but {len(y)} targets.")
+    rows = batch.good_rows()
+    if batch.amounts == "atoms":
+        compositions = [batch.entries[row] for row in rows]
+    else:
+        by_row = batch.fractions[rows].tolil()
+        compositions = [
+            {SYMBOLS[column]: fraction for column, fraction in zip(*terms, strict=True)}
+            for terms in zip(by_row.rows, by_row.data, strict=True)
+        ]
+    return _table_of(estimator.fit(compositions, np.asarray(y)[rows] if batch.errors else y))
+
+
+def _properties(elements: pd.DataFrame | None) -> pd.DataFrame:
+    return check_element_frame(datasets.load_elements().frame if elements is None else elements)
+
+
+def _table_of(fitted: Any) -> PeriodicTable:
+    if not hasattr(fitted, "table_"):
+        raise ValueError(
+            f"{type(fitted).__name__} gives no table: it needs a table_ after fit or, if it takes "
+            "no targets, a fit_transform method."
+        )
+    return fixed_table(fitted.table_)
