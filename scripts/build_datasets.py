@@ -1,0 +1,86 @@
+"""Write the element and enthalpy files of skptg/datasets/data from installed packages.
+
+Run `python scripts/build_datasets.py` with the "data" extra installed. The built-in tables and
+the released descriptors depend on these values, so read the diff before you commit it.
+"""
+
+import argparse
+from importlib.metadata import distribution
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from element_sources import COLUMNS, FALSE_VALUES
+from monty.serialization import loadfn
+from pymatgen.core import Composition
+
+from skptg import PeriodicImputer
+from skptg._support.atomic import whole_file
+from skptg.chemistry.elements import GROUP
+
+SOURCE_PACKAGES = ("mendeleev", "matminer", "pymatgen")
+
+
+def read_elements() -> pd.DataFrame:
+    """Return every column as its source has it, with NaN where the source is silent or false."""
+    frame = pd.DataFrame({column.name: column.values for column in COLUMNS}, dtype=float)
+    for names, symbols in FALSE_VALUES:
+        frame.loc[symbols.split(), names] = np.nan
+    return frame.rename_axis("symbol")
+
+
+def fill_gaps(known: pd.DataFrame) -> pd.DataFrame:
+    # A space group is a label, which no regression can estimate: take the element above's.
+    labels = known["space_group"]
+    imputer = PeriodicImputer().set_output(transform="pandas")
+    estimates = imputer.fit_transform(known.drop(columns=labels.name))
+    # Four figures are more than an estimate deserves, and hide the rounding of one BLAS.
+    estimates = estimates.map(lambda value: float(f"{value:.4g}"))
+    return known.fillna(estimates.join(labels.groupby(GROUP).ffill()))
+
+
+def read_enthalpies() -> pd.DataFrame:
+    path = files("pymatgen.analysis.compatibility") / "exp_compounds.json.gz"
+    records = pd.DataFrame(loadfn(path))
+    n_atoms = records["formula"].map(lambda formula: Composition(formula).num_atoms)
+    return pd.DataFrame(
+        {
+            "formula": records["formula"],
+            "formation_enthalpy": (records["exp energy"] / n_atoms).round(6),
+            # No measurement is exact: zero stands for an uncertainty that was not reported.
+            "uncertainty": (records["uncertainty"].replace(0, np.nan) / n_atoms).round(6),
+        }
+    ).set_index("formula")
+
+
+def collect_licences() -> str:
+    sections = ["The element and enthalpy files hold data from these packages.\n"]
+    for package in map(distribution, SOURCE_PACKAGES):
+        licence = package.read_text("licenses/LICENSE").strip()
+        sections.append(f"=== {package.name} {package.version} ===\n\n{licence}\n")
+    return "\n".join(sections)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    shipped = Path(__file__).parents[1] / "skptg" / "datasets" / "data"
+    parser.add_argument("folder", nargs="?", type=Path, default=shipped)
+    folder = parser.parse_args().folder
+
+    known = read_elements()
+    frames = {
+        "elements.csv": fill_gaps(known),
+        "elements_imputed.csv": known.isna().astype(int),
+        "elements_columns.csv": pd.DataFrame(COLUMNS).drop(columns="values").set_index("name"),
+        "formation_enthalpies.csv": read_enthalpies(),
+    }
+    texts = {name: frame.to_csv(float_format="%.8g") for name, frame in frames.items()}
+    for name, text in (texts | {"LICENSES.txt": collect_licences()}).items():
+        with whole_file(folder / name) as draft:
+            draft.write_text(text, encoding="utf-8")
+    print(f"{known.shape[0]} elements × {known.shape[1]}; {known.isna().sum().sum()} imputed")
+
+
+if __name__ == "__main__":
+    main()
