@@ -16,7 +16,7 @@ from .elements import ATOMIC_NUMBER, SYMBOLS, check_symbols
 from .periodicity import regress_on_places
 
 # How far past the known range an estimate may reach, as a share of that range.
-_REACH = 0.25
+_REACH = 0.1
 
 
 class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
