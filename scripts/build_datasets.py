@@ -20,6 +20,9 @@ from skptg._support.atomic import whole_file
 from skptg.chemistry.elements import GROUP
 
 SOURCE_PACKAGES = ("mendeleev", "matminer", "pymatgen")
+# Regression does not suit these: a label, an energy whose zero depends on the pseudopotential,
+# and two that are exactly zero for most elements.
+LIKE_THE_ELEMENT_ABOVE = ["space_group", "gs_energy", "gs_bandgap", "gs_mag_moment"]
 
 
 def read_elements() -> pd.DataFrame:
@@ -31,13 +34,12 @@ def read_elements() -> pd.DataFrame:
 
 
 def fill_gaps(known: pd.DataFrame) -> pd.DataFrame:
-    # A space group is a label, which no regression can estimate: take the element above's.
-    labels = known["space_group"]
+    from_above = known[LIKE_THE_ELEMENT_ABOVE].groupby(GROUP).ffill()
     imputer = PeriodicImputer().set_output(transform="pandas")
-    estimates = imputer.fit_transform(known.drop(columns=labels.name))
+    estimates = imputer.fit_transform(known.drop(columns="space_group"))
     # Four figures are more than an estimate deserves, and hide the rounding of one BLAS.
     estimates = estimates.map(lambda value: float(f"{value:.4g}"))
-    return known.fillna(estimates.join(labels.groupby(GROUP).ffill()))
+    return known.fillna(from_above).fillna(estimates)
 
 
 def read_enthalpies() -> pd.DataFrame:
