@@ -13,7 +13,7 @@ def compiled(function: Function) -> Function:
     """Compile on first call, release the GIL, and keep the machine code for later processes."""
     # Reordering sums lets loops vectorise; NaN and infinity keep their meaning.
     dispatcher = njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
-    # Numba tries the package folder, then the user's cache folder, and raises if both are read-only.
+    # Numba tries the package's folder, then the user's cache, and raises if both are read-only.
     with suppress(RuntimeError):
         dispatcher.enable_caching()
     return cast(Function, dispatcher)

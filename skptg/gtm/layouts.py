@@ -39,7 +39,7 @@ class Layout:
     >>> Layout.for_size("cone", 54)
     <Layout: cone of 85 nodes (25 coarse) in 3-D>
     >>> Layout.rectangle(5, 18)
-    <Layout: rectangle of 90 nodes (27 coarse) in 2-D>
+    <Layout: rectangle of 90 nodes (30 coarse) in 2-D>
     """
 
     kind: str
@@ -127,7 +127,7 @@ class Layout:
         def stack(rings: int, per_ring: int) -> Array:
             return np.vstack([_ring(per_ring, 1, -height) for height in _grid(rings).ravel()])
 
-        coarse = stack(_halved(rings), _halved(per_ring))
+        coarse = stack(_halved(rings), ceil(per_ring / 2))
         return cls("cylinder", stack(rings, per_ring), coarse, _indices(per_ring, rings))
 
     @classmethod
@@ -185,7 +185,7 @@ _SHAPES: dict[str, Callable[[int], Layout]] = {
     "square": lambda m: Layout.square(2 * m - 1),
     "rectangle": lambda m: Layout.rectangle(m, round(3.6 * m)),
     "hexagonal": lambda m: Layout.hexagonal(m),
-    "cuboid": lambda m: Layout.cuboid(m + 1, m + 1, m),
+    "cuboid": lambda m: Layout.cuboid((m + 4) // 3, (m + 5) // 3, (m + 3) // 3),
     "cylinder": lambda m: Layout.cylinder(m, 2 * round(1.3 * m)),
     "cone": lambda m: Layout.cone(2 * m - 2),
     "spiral": lambda m: Layout.spiral(8 * m),
@@ -211,7 +211,7 @@ def _check_size(*sizes: int) -> None:
 
 
 def _halved(size: int) -> int:
-    return size if size < 3 else size // 2 + size % 2
+    return size // 2 + 1
 
 
 def _indices(*sides: int) -> Array:

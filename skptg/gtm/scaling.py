@@ -8,7 +8,7 @@ from skptg._support.types import Array
 
 
 class Scaling(NamedTuple):
-    """Each column's centre and scale. A constant column has scale 0, and the model never sees it."""
+    """Each column's centre and scale. A constant column has scale 0: the model never sees it."""
 
     centre: Array
     scale: Array

@@ -121,7 +121,11 @@ class PeriodicTable:
         from skptg.gtm import interpolation  # loads the compiler, which featurizing must not
 
         layout = self.layout
-        at = layout.nodes if points is None else interpolation.check_points(points, layout)
+        at = (
+            layout.nodes
+            if points is None
+            else interpolation.check_points(points, layout.nodes.shape[1])
+        )
         nodes, at = layout.nodes / layout.unit, at / layout.unit
         columns = [] if self.properties is None else list(self.properties.columns)
         if isinstance(of, str) and of not in columns:

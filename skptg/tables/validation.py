@@ -1,9 +1,11 @@
-"""Checks on frames that hold a row of numbers per element."""
+"""Checks on what tables are made from."""
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from skptg.chemistry.elements import check_symbols
+from skptg.gtm.layouts import Layout, resolve_layout
 
 
 def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -> pd.DataFrame:
@@ -34,3 +36,13 @@ def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -
             f"{', …' * (len(bad) > 5)}). PeriodicImputer fills gaps in element properties."
         )
     return pd.DataFrame(values, index=pd.Index(symbols, name="symbol"), columns=columns)
+
+
+def layout_for_elements(layout: str | Layout | ArrayLike, n_elements: int) -> Layout:
+    """Resolve a generator's `layout` argument, and check that every element can have a node."""
+    resolved = resolve_layout(layout, n_elements)
+    if len(resolved) < n_elements:
+        raise ValueError(
+            f"The layout has fewer nodes ({len(resolved)}) than there are elements ({n_elements})."
+        )
+    return resolved
