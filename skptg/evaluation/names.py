@@ -1,0 +1,93 @@
+"""The descriptors that can be asked for by name."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.manifold import TSNE
+from sklearn.preprocessing import FunctionTransformer
+
+from skptg import descriptors, tables
+from skptg._support.types import Array
+from skptg.chemistry import fraction_matrix
+from skptg.tables import TABLE_NAMES, PeriodicTable
+
+
+def element_fractions(compositions: Iterable[Any]) -> Array:
+    """Return a column of atomic fractions for each element that the compositions hold."""
+    fractions = fraction_matrix(compositions)
+    return fractions[:, np.unique(fractions.indices)].toarray()
+
+
+def _on_table(table: Any) -> Any:
+    return descriptors.PeriodicTableFeaturizer(table)
+
+
+def _element_property(preset: str) -> Any:
+    from matminer.featurizers.composition import ElementProperty  # takes a second to import
+
+    return ElementProperty.from_preset(preset)
+
+
+_MAKERS: dict[str, Callable[[], Any]] = {
+    **{name: partial(_on_table, name) for name in TABLE_NAMES},
+    "pca": lambda: _on_table(PCA(2)),
+    "pca3": lambda: _on_table(PCA(3)),
+    # The exact method is quick on a hundred points, and does not depend on the number of threads.
+    "tsne": lambda: _on_table(TSNE(2, method="exact")),
+    "supervised": lambda: _on_table(tables.SupervisedTableGenerator()),
+    "full": lambda: descriptors.PeriodicTableFeaturizer.from_preset("full"),
+    "fractions": lambda: FunctionTransformer(element_fractions),
+    **{
+        preset: partial(_element_property, preset)
+        for preset in ("magpie", "deml", "matminer", "matscholar_el", "megnet_el")
+    },
+}
+#: Every name that `compare_descriptors` knows.
+DESCRIPTOR_NAMES = tuple(_MAKERS)
+#: What `compare_descriptors` compares by default.
+DEFAULT_DESCRIPTORS = (*TABLE_NAMES, "pca", "tsne", "fractions", "magpie", "supervised", "full")
+
+
+def resolve(wanted: Any) -> dict[str, Any]:
+    """Return featurizers by name, from one, a list or a dict of names, tables and featurizers."""
+    if wanted is None:
+        wanted = DEFAULT_DESCRIPTORS
+    if isinstance(wanted, Mapping):
+        pairs = [(str(name), item) for name, item in wanted.items()]
+    else:
+        single = isinstance(wanted, str) or hasattr(wanted, "transform")
+        items = [wanted] if single or not isinstance(wanted, Iterable) else wanted
+        pairs = [(_name_of(item), item) for item in items]
+    if not pairs:
+        raise ValueError("There are no descriptors to compare.")
+    featurizers: dict[str, Any] = {}
+    for name, item in pairs:
+        numbered = (f"{name} {count}" if count > 1 else name for count in range(1, len(pairs) + 1))
+        featurizers[next(new for new in numbered if new not in featurizers)] = _featurizer(item)
+    return featurizers
+
+
+def _name_of(item: Any) -> str:
+    if isinstance(item, descriptors.PeriodicTableFeaturizer) and tuple(item.blocks) == ("mean",):
+        item = item.table
+    if isinstance(item, PeriodicTable):
+        return item.name
+    return item if isinstance(item, str) else type(item).__name__
+
+
+def _featurizer(item: Any) -> Any:
+    if isinstance(item, str):
+        if (maker := _MAKERS.get(item.lower().replace("-", ""))) is None:
+            raise ValueError(f"Unknown descriptor {item!r}. Choose from {', '.join(_MAKERS)}.")
+        return maker()
+    if isinstance(item, PeriodicTable):
+        return _on_table(item)
+    if isinstance(item, type) or not (hasattr(item, "fit") and hasattr(item, "transform")):
+        raise TypeError(
+            "A descriptor must be a name, a PeriodicTable, or an instance of a featurizer or "
+            f"transformer of compositions, not {type(item).__name__}."
+        )
+    return item
