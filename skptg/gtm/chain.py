@@ -31,6 +31,11 @@ class Chain(NamedTuple):
     trace: Array  # (n_sweeps, 2)
 
 
+def sweep_work(n_rows: int, n_features: int, n_nodes: int) -> float:
+    """Return roughly how many multiplications one sweep takes."""
+    return n_nodes * ((n_rows + n_nodes) * (n_features + 20) + n_nodes**2) + 1e5
+
+
 def run_chain(
     X: Array, nodes: Array, beta_rates: Array, init: str, verbose: bool, rng: Generator
 ) -> Chain:
@@ -56,7 +61,7 @@ def run_chain(
     beta = (2 + X.size) / (2 * beta_rates[0] + X.size / 2)
     state = _on_components(X, nodes, prior, beta) if init == "pca" else _from_prior(prior, D, rng)
     trace, totals, step = np.empty((n_sweeps, 2)), np.zeros((K, D + 2)), np.array([0.1])
-    stride = int(max(1, _WORK_PER_CALL / (K * (N * D + K * K + K * D) + 1e5)))
+    stride = int(max(1, _WORK_PER_CALL / sweep_work(N, D, K)))
     with tqdm(total=n_sweeps, desc="Sampling", disable=not verbose, leave=False) as bar:
         for start in range(0, n_sweeps, stride):
             stop = min(start + stride, n_sweeps)

@@ -12,7 +12,7 @@ from .smoothness import Smoothness
 
 
 def gaussian_cost(covariance: Array, X: Array) -> tuple[float, Array]:
-    """Return −log p of X's independent columns, up to a constant, and its gradient in covariance."""
+    """Return −log p of X's columns, up to a constant, and its gradient in their covariance."""
     factor = cho_factor(covariance, lower=True, check_finite=False)
     precision = cho_solve(factor, np.eye(len(X)), check_finite=False)
     weights, D = precision @ X, X.shape[1]

@@ -18,6 +18,7 @@ from .smoothness import Smoothness
 
 #: g stays above this, because H = Y / g.
 SMALLEST_G = 1e-3
+_BATCH = 8192
 
 
 def check_points(points: ArrayLike, n_dimensions: int) -> Array:
@@ -57,3 +58,20 @@ def carry_prototypes(
     # With the nodes' own g and r smoothed too, a point on a node has that node's covariances.
     g, r, _ = carry_smoothness(smoothness, nodes, nodes)
     return regress(Smoothness(g, r, 1 / H_NUGGET), nodes, np.arange(len(nodes)), prototypes, points)
+
+
+def through_prototypes(
+    prototypes: Array, smoothness: Smoothness, nodes: Array, points: Array
+) -> Array:
+    """Interpolate as `carry_prototypes` does, but pass exactly through every prototype."""
+    # The nuggets belong to the nodes alone, so their share is spread by inverse distance.
+    images = np.empty((len(points), prototypes.shape[1]))
+    missed = prototypes - carry_prototypes(prototypes, smoothness, nodes, nodes)
+    for start in range(0, len(points), _BATCH):
+        batch = points[start : start + _BATCH]
+        weights = (squared_distances(batch, nodes) + 1e-18) ** -2
+        share = weights @ missed / weights.sum(axis=1, keepdims=True)
+        images[start : start + _BATCH] = (
+            carry_prototypes(prototypes, smoothness, nodes, batch) + share
+        )
+    return images

@@ -16,8 +16,8 @@ from sklearn.utils.validation import check_is_fitted, check_scalar, validate_dat
 from skptg._support.parallel import seeded_runs
 from skptg._support.types import Array, Seed
 
-from .chain import SOFT_RATE, run_chain, split_rhat, trace_frame
-from .interpolation import carry_prototypes, check_points
+from .chain import SOFT_RATE, run_chain, split_rhat, sweep_work, trace_frame
+from .interpolation import check_points, through_prototypes
 from .layouts import Layout, resolve_layout
 from .scaling import Scaling
 from .smoothness import Smoothness
@@ -45,8 +45,9 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         divided by one number. Constant columns are left out of the model either way.
     projection : {"mean", "mode"}, default="mean"
         Whether `transform` gives the posterior mean, or the most probable node.
-    n_sweeps : int, default=300
-        Sweeps of each chain. The first half is burn-in.
+    n_sweeps : int or "auto", default="auto"
+        Sweeps of each chain, of which the first half is burn-in. "auto" takes about a second's
+        worth, but no fewer than 300 and no more than 2,000, judging by the size of the data.
     n_chains : int, default=1
         Independent chains. The one of highest likelihood is kept: the layout's symmetries make
         an average over chains meaningless.
@@ -97,7 +98,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         *,
         standardize: bool = True,
         projection: str = "mean",
-        n_sweeps: int = 300,
+        n_sweeps: int | str = "auto",
         n_chains: int = 1,
         init: str = "pca",
         beta_rate: str | float = "auto",
@@ -137,7 +138,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             raise ValueError("Every column of X is constant, so there is nothing to map.")
         layout = resolve_layout(self.layout, min(int(4.5 * np.sqrt(len(rows))), 200))
 
-        rates = self._beta_rates(scaled.size)
+        rates = self._beta_rates(*scaled.shape, len(layout))
         run = partial(run_chain, scaled, layout.nodes / layout.unit, rates, self.init, self.verbose)
         chains = seeded_runs(run, self.n_chains, self.n_jobs, self.random_state)
         best = max(chains, key=lambda chain: chain.log_likelihood)
@@ -148,7 +149,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.nodes_, self.prototypes_ = layout.nodes.copy(), scaling.undo(best.prototypes)
         self.g_, r, self.beta_ = best.smoothness
         self.length_scale_ = np.exp(r) * layout.unit
-        kept = self._traces[:, self.n_sweeps // 2 :]
+        kept = self._traces[:, len(rates) // 2 :]
         self.rhat_ = {"beta": split_rhat(kept[..., 0]), "log_likelihood": split_rhat(kept[..., 1])}
         return self
 
@@ -164,7 +165,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         check_is_fitted(self)
         points = check_points(X, self.nodes_.shape[1]) / self._unit
         smoothness = Smoothness(self.g_, np.log(self.length_scale_ / self._unit), self.beta_)
-        images = carry_prototypes(self._prototypes, smoothness, self.nodes_ / self._unit, points)
+        images = through_prototypes(self._prototypes, smoothness, self.nodes_ / self._unit, points)
         return Scaling(self._centre, self._scale).undo(images)
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -202,14 +203,18 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             halved = ((x**2).sum(axis=1, keepdims=True) + (Y**2).sum(axis=1)) / 2
             yield self.beta_ * (x @ Y.T - halved)
 
-    def _beta_rates(self, n_values: int) -> Array:
+    def _beta_rates(self, n_rows: int, n_features: int, n_nodes: int) -> Array:
+        """Return the rate of β's prior in each sweep."""
+        affordable = np.clip(1e10 / sweep_work(n_rows, n_features, n_nodes), 300, 2000)
+        n_sweeps = int(affordable if self.n_sweeps == "auto" else self.n_sweeps)
         if self.beta_rate != "auto":
-            return np.full(self.n_sweeps, float(self.beta_rate))
-        cooled = np.minimum(np.arange(self.n_sweeps) / (0.8 * (self.n_sweeps // 2)), 1)
-        return n_values * SOFT_RATE * (_WEAK_RATE / SOFT_RATE) ** cooled
+            return np.full(n_sweeps, float(self.beta_rate))
+        cooled = np.minimum(np.arange(n_sweeps) / (0.8 * (n_sweeps // 2)), 1)
+        return n_rows * n_features * SOFT_RATE * (_WEAK_RATE / SOFT_RATE) ** cooled
 
     def _check_parameters(self) -> None:
-        check_scalar(self.n_sweeps, "n_sweeps", Integral, min_val=2)
+        if self.n_sweeps != "auto":
+            check_scalar(self.n_sweeps, "n_sweeps", Integral, min_val=2)
         check_scalar(self.n_chains, "n_chains", Integral, min_val=1)
         if self.beta_rate != "auto" and not (
             isinstance(self.beta_rate, Real) and 0 < float(self.beta_rate) < np.inf
