@@ -4,6 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from copy import copy
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -12,8 +13,9 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
+
+from skptg._support.types import Array, Indices
 
 from .elements import ATOMIC_NUMBER, SYMBOLS
 from .formula import (
@@ -32,6 +34,7 @@ from .formula_weights import atomic_weights
 OnError = Literal["raise", "nan"]
 
 _ROWS_SHOWN = 5
+_NUMBERS = (float, int, Real, Decimal)
 _SPECIES = re.compile(r"([A-Z][a-z]?)(?:[0-9.]*[-+])?")
 
 
@@ -49,7 +52,7 @@ class Batch:
     labels: Sequence[Any]
     amounts: Amounts
 
-    def good_rows(self) -> NDArray[np.intp]:
+    def good_rows(self) -> Indices:
         """Return the positions of the rows that could be read."""
         return np.flatnonzero(np.diff(self.fractions.indptr))
 
@@ -62,14 +65,22 @@ class Batch:
         check_on_error(on_error)
         if not self.errors:
             return
+        if on_error == "raise":
+            raise ValueError(self._summary(""))
+        warnings.warn(self._summary(", and will be NaN"), BadRowsWarning, stacklevel=3)
+
+    def _summary(self, consequence: str) -> str:
+        # MultipleFeaturizer hands over one row at a time, so "row 0" would mislead.
+        if isinstance(self.labels, range) and len(self.labels) == 1:
+            return f"1 composition cannot be used{consequence}: {self.explain(0)}"
         rows = sorted(self.errors)
-        lines = [f"  row {self.labels[row]}, {self.explain(row)}" for row in rows[:_ROWS_SHOWN]]
+        lines = [
+            f"{len(rows):,} of {len(self.entries):,} compositions cannot be used{consequence}:"
+        ]
+        lines += [f"  row {self.labels[row]}, {self.explain(row)}" for row in rows[:_ROWS_SHOWN]]
         if len(rows) > _ROWS_SHOWN:
             lines.append(f"  and {len(rows) - _ROWS_SHOWN:,} more.")
-        count = f"{len(rows):,} of {len(self.entries):,} compositions cannot be used"
-        if on_error == "raise":
-            raise ValueError("\n".join([f"{count}:", *lines]))
-        warnings.warn("\n".join([f"{count}, and give NaN:", *lines]), BadRowsWarning, stacklevel=3)
+        return "\n".join(lines)
 
 
 def check_on_error(on_error: object) -> None:
@@ -124,55 +135,39 @@ def read_batch(
 ) -> Batch:
     """Read compositions as `fraction_matrix` does, and leave the bad rows to the caller."""
     check_amounts(amounts)
-    entries, labels = as_column(compositions)
+    entries, labels = _as_column(compositions)
     formulas, errors = _plain_forms(entries, amounts)
     rows, columns, counts = _merged(*read_terms(formulas))
-    if amounts == "weight":
-        counts /= atomic_weights()[columns]
+    counts *= _atoms_per_amount(amounts, None if allowed is None else frozenset(allowed))[columns]
     totals = np.bincount(rows, counts, len(entries))
 
-    sound = np.logical_and(totals, np.isfinite(totals))
-    covered = _coverage(frozenset(SYMBOLS if allowed is None else allowed)).take(columns)
-    if np.count_nonzero(sound) + np.count_nonzero(covered) < sound.size + covered.size:
-        for row in np.flatnonzero(~sound).tolist():
-            errors.setdefault(row, ValueError(TOO_MANY_ATOMS if totals[row] else NO_ATOMS))
-        for row, column in zip(rows[~covered].tolist(), columns[~covered].tolist(), strict=True):
-            cause = f"the table or the element data has no {SYMBOLS[column]}"
-            errors.setdefault(row, ValueError(cause))
-        sound[rows[~covered]] = False
-        kept = sound[rows]
+    if np.count_nonzero(totals) + np.count_nonzero(np.isfinite(totals)) < 2 * len(entries):
+        errors = _unusable_rows(rows, columns, totals, allowed) | errors
+        kept = ((totals > 0) & (totals < np.inf))[rows]
         rows, columns, counts = rows[kept], columns[kept], counts[kept]
 
     counts /= totals[rows]
-    starts = rows.searchsorted(np.arange(len(entries) + 1)).astype(columns.dtype)
-    fractions = csr_array((counts, columns, starts), shape=(len(entries), len(SYMBOLS)))
-    if np.count_nonzero(counts) < counts.size:
-        fractions.eliminate_zeros()
-    return Batch(fractions, errors, entries, labels, amounts)
+    return Batch(_sparse(rows, columns, counts, len(entries)), errors, entries, labels, amounts)
 
 
-def as_column(compositions: Any) -> tuple[Sequence[Any], Sequence[Any]]:
+def _as_column(compositions: Any) -> tuple[Sequence[Any], Sequence[Any]]:
     """Return the entries of any one-column container, and the labels of its rows."""
-    entries = compositions
-    if not isinstance(entries, list):
-        single = isinstance(entries, str | bytes | Mapping) or hasattr(type(entries), "composition")
-        if single or isinstance(entries, Set) or not isinstance(entries, Iterable | pd.DataFrame):
-            raise ValueError(
-                "Expected a list, array, Series or one-column frame of compositions, "
-                f"not a {type(entries).__name__}. Put a single composition in a list."
-            )
-        if hasattr(entries, "__array__"):
-            entries = np.asarray(entries)
-            if entries.ndim == 0 or entries.shape[1:] not in ((), (1,)):
-                raise ValueError(
-                    f"Expected one column of compositions, not data of shape {entries.shape}."
-                )
-            entries = entries.ravel().tolist()
-        else:
-            entries = list(entries)
-    if isinstance(compositions, pd.Series | pd.DataFrame):
-        return entries, compositions.index
-    return entries, range(len(entries))
+    if isinstance(compositions, list):
+        return compositions, range(len(compositions))
+    kind = type(compositions)
+    is_single = issubclass(kind, str | bytes | Mapping) or hasattr(kind, "composition")
+    if is_single or issubclass(kind, Set) or not hasattr(kind, "__iter__"):
+        raise ValueError(
+            "Expected a list, array, Series or one-column frame of compositions, "
+            f"not a {kind.__name__}. Put a single composition in a list."
+        )
+    if not hasattr(kind, "__array__"):
+        return _as_column(list(compositions))
+    array = np.asarray(compositions)
+    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+        raise ValueError(f"Expected one column of compositions, not data of shape {array.shape}.")
+    has_index = issubclass(kind, pd.Series | pd.DataFrame)
+    return array.ravel().tolist(), compositions.index if has_index else range(len(array))
 
 
 def _plain_forms(
@@ -221,28 +216,59 @@ def _symbol(key: Any) -> str:
 
 
 def _amount(key: Any, value: Any) -> float:
-    is_number = isinstance(value, float | Real | Decimal) and not isinstance(value, bool)
-    if not (is_number and value == value and 0 <= value < 1e308):
-        raise ValueError(
-            f"the amount of {key} must be a finite number from 0 up, not {shown(value)}"
-        )
-    return math.fabs(value)
+    if isinstance(value, _NUMBERS) and not isinstance(value, bool):
+        is_huge = isinstance(value, int) and value.bit_length() > 1023
+        if not is_huge and 0 <= (amount := float(value)) < math.inf:
+            return abs(amount)  # The plain form has no minus sign, even for -0.0.
+    raise ValueError(f"the amount of {key} must be a finite number from 0 up, not {shown(value)}")
 
 
-def _merged(
-    rows: NDArray[np.intp], columns: NDArray[np.uint8], counts: NDArray[np.float64]
-) -> tuple[NDArray[np.intp], NDArray[np.int32], NDArray[np.float64]]:
+def _merged(rows: Indices, columns: Indices, counts: Array) -> tuple[Indices, Indices, Array]:
     """Sort each row's terms by element, and add up those of the same element."""
     keys = rows * len(SYMBOLS) + columns
     order = keys.argsort(kind="stable")
     keys, columns, counts = keys[order], columns[order], counts[order]
     changes = keys[1:] != keys[:-1]
-    if np.count_nonzero(changes) < changes.size:
+    if np.count_nonzero(changes) < len(changes):
         first = np.concatenate(([True], changes))
         rows, columns, counts = rows[first], columns[first], np.bincount(first.cumsum() - 1, counts)
-    return rows, columns.astype(np.int32), counts
+    return rows, columns, counts
 
 
 @lru_cache(maxsize=64)
-def _coverage(allowed: frozenset[str]) -> NDArray[np.bool_]:
-    return np.array([symbol in allowed for symbol in SYMBOLS])
+def _atoms_per_amount(amounts: Amounts, allowed: frozenset[str] | None) -> Array:
+    """Return a factor for each element: NaN, which spoils its row's total, if it is not allowed."""
+    factors = np.array(
+        [1 if allowed is None or symbol in allowed else np.nan for symbol in SYMBOLS], float
+    )
+    return factors if amounts == "atoms" else factors / atomic_weights()
+
+
+def _unusable_rows(
+    rows: Indices, columns: Indices, totals: Array, allowed: Collection[str] | None
+) -> dict[int, ValueError]:
+    """Return the error of each row whose total is zero, infinite or NaN."""
+    errors = dict.fromkeys(np.flatnonzero(totals == 0).tolist(), ValueError(NO_ATOMS))
+    errors |= dict.fromkeys(
+        np.flatnonzero(~np.isfinite(totals)).tolist(), ValueError(TOO_MANY_ATOMS)
+    )
+    for column in np.unique(columns).tolist():
+        if allowed is not None and SYMBOLS[column] not in allowed:
+            error = ValueError(f"the table or the element data has no {SYMBOLS[column]}")
+            errors |= dict.fromkeys(rows[columns == column].tolist(), error)
+    return errors
+
+
+def _sparse(rows: Indices, columns: Indices, values: Array, n_rows: int) -> csr_array:
+    # For one row, the constructor's checks would take as long as reading the formula does.
+    matrix = copy(_empty_matrix(n_rows))
+    matrix.data, matrix.indices = values, columns.astype(np.int32)
+    matrix.indptr = rows.searchsorted(np.arange(n_rows + 1)).astype(np.int32)
+    if np.count_nonzero(values) < len(values):
+        matrix.eliminate_zeros()
+    return matrix
+
+
+@lru_cache(maxsize=2)
+def _empty_matrix(n_rows: int) -> csr_array:
+    return csr_array((n_rows, len(SYMBOLS)))

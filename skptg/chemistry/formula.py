@@ -7,13 +7,14 @@ Most formulas are plain as they stand, so that the first two stages have nothing
 
 import math
 import re
+from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 
 from .elements import SYMBOLS
-from .formula_doubts import Refusal, may_hide_adduct
+from .formula_doubts import Refusal, hidden_adduct
 from .formula_grammar import Reader
-from .formula_markup import BareText
+from .formula_markup import LATTICES, BareText
 from .formula_terms import read_terms
 from .formula_weights import atomic_weights, join_by_weight
 
@@ -28,7 +29,7 @@ _MAX_SHOWN = 60
 
 
 def _symbol_pattern() -> str:
-    """Return a pattern with a branch for each capital, which is quicker than one for each symbol."""
+    """Return a branch for each capital, which is quicker to match than one for each symbol."""
     branches = []
     for capital, group in groupby(sorted(SYMBOLS), key=lambda symbol: symbol[0]):
         seconds = "".join(symbol[1:] for symbol in group)
@@ -40,9 +41,10 @@ def _symbol_pattern() -> str:
 _SYMBOL = _symbol_pattern()
 _NUMBER = r"(?!0[0-9])[0-9]{1,30}+(?:\.[0-9]{1,30}+|)(?:e[-+][0-9][0-9]?+|)"
 _TERMS = rf"(?:{_SYMBOL}(?:{_NUMBER}|) ?+)++"
-_GROUP = rf"\((?![IV ]+\)|[A-Z][a-z]? ?\)){_TERMS}\)(?:{_NUMBER}|) ?+"
+_GROUP = rf"\((?!(?:[IV]+|[A-Z][a-z]?|{LATTICES}) ?\)){_TERMS}\)(?:{_NUMBER}|) ?+"
+# Text that the first two stages would leave as it is, short of the doubts that plain_form checks.
 _PLAIN = {
-    "atoms": re.compile(rf"(?:{_TERMS}|{_GROUP})++"),
+    "atoms": re.compile(rf"(?!(?:{LATTICES}) )(?:{_TERMS}|{_GROUP})++"),
     "weight": re.compile(rf"(?:{_SYMBOL}{_NUMBER} ?+)++"),
 }
 
@@ -114,12 +116,13 @@ def plain_form(formula: str, amounts: Amounts) -> str:
     if (
         _PLAIN[amounts].fullmatch(formula)
         and "II" not in formula
-        and not ("." in formula and may_hide_adduct(formula))
+        and not ("." in formula and hidden_adduct(formula))
     ):
         return formula
     return rewrite(formula, amounts)
 
 
+@lru_cache(maxsize=4096)
 def rewrite(formula: str, amounts: Amounts) -> str:
     """Run the first two stages, whether or not they have anything to do."""
     bare = BareText(formula)

@@ -8,20 +8,28 @@ _WATER = (
     r"(?:[HD] *2 *O(?![a-z]| *\.?[0-9]++(?! *[HD] *2 *O))"
     r"|[(\[] *(?:[HD] *2 *O|O *H *2) *[)\]] *(?![\w(\[]|\.[0-9]))"
 )
-_ANION = r"(?:[OFSIN)\]]|Cl|Br|Se|Te)"
-_WHOLE_TERM = r"[A-Z][a-z]?+ *+[0-9]*+ *+"
-_WHOLE_GROUP = rf"\( *(?:{_WHOLE_TERM})++\) *+[0-9]*+ *+"
-_COMPOUND = rf"(?!OH\b)(?:{_WHOLE_TERM}|\(NH4\)[0-9]?)(?:{_WHOLE_TERM}|{_WHOLE_GROUP})++"
-
-_BEFORE_WATER = re.compile(rf"[./][0-9]++ *+{_WATER}")
-_SPACE_BEFORE_WATER = re.compile(rf"(?<=[A-Za-z)\]]) ++[0-9][0-9./]*+ *+{_WATER}")
-_BEFORE_COMPOUND = re.compile(
-    rf"{_ANION}(?P<amount> *[1-9][0-9]?)?(?P<mark>[./]| (?=[0-9]+[A-Z]))[1-9][0-9]?+ *+"
-    rf"(?P<compound>{_COMPOUND})(?![\w(\[]|[./][0-9])"
+# The molecule of an adduct is written with whole amounts, and without ones.
+_WHOLE = r" *+(?:[1-9][0-9]++|[2-9])?+ *+"
+_TERM = rf"[A-Z][a-z]?+{_WHOLE}"
+_COMPOUND = rf"(?:{_TERM}|\(NH4\){_WHOLE})(?:{_TERM}|\((?:{_TERM}){{1,6}}+\){_WHOLE}){{1,12}}+"
+# Starting at the mark, and only then looking back, keeps the search quick on plain formulas.
+_AFTER_MARK = re.compile(
+    rf"[./ ](?=(?:[0-9]++|(?<= )[0-9./]++) *+(?P<water>{_WATER})"
+    rf"|(?<![^0-9]0\.)[1-9][0-9]?+ *+(?P<compound>{_COMPOUND}|H20)(?![\w(\[]|[./][0-9]))"
 )
+_LAST_UNIT = re.compile(r"([A-Z][a-z]?|[)\]}]) *+([0-9]*+) *+\Z")
+_ANIONS = {"N", "O", "F", "S", "Cl", "Se", "Br", "Te", "I"}
+_ENDS_OF_COMPOUNDS = {*_ANIONS, "H", "C", ")", "]", "}"}
+# Ammonia, acids, organic solvents, and water typed with a zero.
+_MOLECULE = re.compile(
+    r"N[HD]3|N2H4|H2O2|H20|H(?:F|Cl|Br|I|NO3|ClO4)|H2S(?:O4)?|H3[BP]O[34]"
+    r"|C[0-9]*H(?:[CHNO()0-9]|Cl)+"
+)
+# Beside a decimal below one, or after a lone bracket, a full stop is a decimal point.
+_DECIMAL_STYLE = re.compile(r"[^0-9]0\.[0-9]|\A\([^()]*\)[0-9]+\Z")
+
 _ROMAN = re.compile(r"[(\[{] *(?:I{1,3}|IV|VI{0,3}) *[)\]}]|(?<=[A-Za-z])V?II++(?![a-z])")
 _LONE_ELEMENT = re.compile(r"[^(\[{]+(\( *(?![OHD] *\))([A-Z][a-z]?) *\))")
-_ENDS_IN_UNIT = re.compile(r"[A-Za-z)\]}]")
 _SYMBOL = re.compile("[A-Z][a-z]?")
 _SPACED_NUMBER = re.compile(" [0-9]")
 
@@ -34,45 +42,47 @@ class Refusal(ValueError):
         self.cause, self.position, self.spelling = cause, position, spelling
 
 
-def may_hide_adduct(text: str) -> bool:
-    """Return whether a decimal point in the text could be the dot of a hydrate or adduct."""
-    return bool(_BEFORE_WATER.search(text) or _BEFORE_COMPOUND.search(text))
-
-
-def check_one_reading(text: str, written: str) -> None:
-    """Raise a Refusal if `text`, which is `written` in full-size digits, has two readings."""
-    for match in _BEFORE_WATER.finditer(text):
-        if _ENDS_IN_UNIT.search(text[: match.start()].rstrip("0123456789 ")[-1:]):
-            raise _hidden_adduct(text, match.start(), "water")
-    if match := _SPACE_BEFORE_WATER.search(written):
-        raise _hidden_adduct(text, match.start(), "water")
-    for match in _BEFORE_COMPOUND.finditer(text):
-        if _is_adduct(match):
-            raise _hidden_adduct(text, match.start("mark"), match["compound"].strip())
+def check_one_reading(text: str) -> None:
+    """Raise a Refusal if a text in full-size digits has two readings."""
+    if refusal := hidden_adduct(text):
+        raise refusal
     if (match := _ROMAN.search(text)) and _SYMBOL.search(text, 0, match.start()):
         cause = f"{match[0]} may be an oxidation state or atoms of iodine or vanadium"
-        raise Refusal(
-            cause,
-            match.start(),
-            text[: match.start()] + " " * text[match.start() - 1].isdigit() + text[match.end() :],
-        )
+        before, after = text[: match.start()], text[match.end() :]
+        spelling = before + " " * before[-1].isdigit() + after
+        raise Refusal(cause, match.start(), spelling if _SYMBOL.search(after) else None)
     if (match := _LONE_ELEMENT.fullmatch(text)) and match[2] in ATOMIC_NUMBER:
         cause = f"{match[1]} may be a label, a dopant or one atom; leave it out or give its amount"
         raise Refusal(cause, match.start(1))
 
 
-def _is_adduct(match: re.Match[str]) -> bool:
-    """Tell Al2O3.2SiO2 and NiCl2.6NH3 from LaO.9F.1FeAs and Bi2O1.8CuSe."""
-    text = match.string
-    if match["mark"] == " " and len(_SPACED_NUMBER.findall(text)) > 1:
+def hidden_adduct(text: str) -> Refusal | None:
+    """Return a Refusal if a full stop, slash or space may be the dot of a hydrate or an adduct."""
+    for match in _AFTER_MARK.finditer(text):
+        mark, position = match[0], match.start()
+        before = _LAST_UNIT.search(text, 0, position)
+        if not before or (mark == " " and before[2]):
+            continue
+        if match["water"] or (before[1] in _ENDS_OF_COMPOUNDS and _is_adduct(match, before[2])):
+            molecule = (match["compound"] or "water").strip()
+            cause = f"the number here may be the amount of {molecule} or of what comes before"
+            spelling = f"{text[:position]}·{text[position + 1 :]}"
+            return Refusal(cause, position, None if mark == "/" else spelling)
+    return None
+
+
+def _is_adduct(match: re.Match[str], amount_before: str) -> bool:
+    """Tell Al2O3.2SiO2, NiCl2.6NH3 and CaO 2SiO2 from Bi2O1.8CuSe, LaO.9F.1FeAs and UO 2 SO 4."""
+    text, mark, compound = match.string, match[0], match["compound"].replace(" ", "")
+    if mark == " " and len(_SPACED_NUMBER.findall(text)) > 1:
         return False
-    if match["mark"] == "." and not match["amount"] and text.count(".") == 1:
+    if _MOLECULE.fullmatch(compound):
         return True
-    before = _SYMBOL.findall(text, 0, match.start("mark"))
-    return not {"H", "D", *before}.isdisjoint(_SYMBOL.findall(match["compound"]))
-
-
-def _hidden_adduct(text: str, position: int, molecule: str) -> Refusal:
-    cause = f"the number here may be the amount of what precedes it or the amount of {molecule}"
-    spelling = f"{text[:position]}·{text[position + 1 :]}"
-    return Refusal(cause, position, None if text[position] == "/" else spelling)
+    left, symbols = text[: match.start()], _SYMBOL.findall(compound)
+    is_salt = (symbols[0] not in _ANIONS or "NH4" in compound) and (
+        symbols[-1] in _ANIONS or "(OH)" in compound or compound.endswith("OH")
+    )
+    if not is_salt or _DECIMAL_STYLE.search(left) or (mark, amount_before) == ("/", "1"):
+        return False
+    is_only_stop = mark == "." and not amount_before and text.count(".") == 1
+    return is_only_stop or not set(symbols).isdisjoint(_SYMBOL.findall(left))

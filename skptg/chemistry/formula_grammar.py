@@ -22,12 +22,14 @@ MAX_DEPTH = 32
 
 _FULL_SIZE = str.maketrans(SUBSCRIPTS, DIGITS)
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
-# An unsigned capital E needs a mantissa that shows it is no placeholder, as it is in Bi2E3.
+# The # stands for either size of digit. An unsigned capital E is no exponent in Bi2E3.
 _NUMBER = (
-    r"[#]++ *+/ *+[#]++|[1₁]E[#]++|[#]*+\.[#]++(?:[eE][-+]?[#]++)?|[#]++(?:(?:e[-+]?|E[-+])[#]++)?"
+    r"[#]++ *+/ *+[#]++|[1₁]E[#]++|[#]*+\.[#]++(?:[eE][-+]?[#]++)?"
+    r"|[#]++(?:\.?(?:e[-+]?|E[-+])[#]++)?"
 )
 _TOKEN = re.compile(
-    rf"(?P<symbol>[A-Z][a-z]?)|(?P<amount>{_NUMBER.replace('#', '0-9')}|{_NUMBER.replace('#', '₀-₉')})"
+    r"(?P<symbol>[A-Z][a-z]?)"
+    rf"|(?P<amount>{_NUMBER.replace('#', '0-9')}|{_NUMBER.replace('#', '₀-₉')})"
     r"|(?P<open>[(\[{])|(?P<close>[)\]}])|(?P<dot>[·*]|\.(?= *[A-Z(\[]))|(?P<dash>[-+])"
     r"|(?P<end>\Z)|(?P<stray>[^ ])"
 )
@@ -71,14 +73,13 @@ class Reader:
     """A recursive-descent reader of one formula that has no markup."""
 
     def __init__(self, written: str) -> None:
-        self.written = written
         self.text = written.translate(_FULL_SIZE)
         self._tokens = _TOKEN.finditer(written)
         self._token = next(self._tokens)
 
     def read(self) -> list[Part]:
         """Return the outermost parts, whose shares are still to be checked, or raise a Refusal."""
-        check_one_reading(self.text, self.written)
+        check_one_reading(self.text)
         parts = self._parts(depth=0)
         if self._token.lastgroup != "end":
             raise self._unexpected()
@@ -93,7 +94,7 @@ class Reader:
                 raise Refusal(cause, first.position)
             return first.plain
         if parts[1].joint == "dash":
-            _check_molar(parts)
+            _check_molar(parts, self.text)
         return "".join(
             f"({part.plain}){'' if part.coefficient is None else part.coefficient}"
             for part in parts
@@ -188,17 +189,18 @@ def balanced_alloy(parts: list[Part]) -> str | None:
     return "".join(f"{part.plain}{share:.12g}" for part, share in zip(parts, shares, strict=True))
 
 
-def _check_molar(parts: list[Part]) -> None:
+def _check_molar(parts: list[Part], text: str) -> None:
+    """Refuse parts joined by dashes unless they are a mixture with every share in moles."""
+    dash = len(text[: parts[-1].position].rstrip()) - 1
     if alloy := balanced_alloy(parts):
-        cause = (
-            "an alloy's name gives percentages, usually by weight, with amounts='weight' to match"
-        )
-        raise Refusal(cause, parts[1].position - 1, alloy)
+        cause = f"an alloy's name gives percentages: write {alloy}, with amounts='weight' for wt%"
+        raise Refusal(cause, parts[0].position)
     for part in parts:
+        if not part.has_share and parts[-1].plain in _WATER:
+            spelling = f"{text[:dash]}·{text[dash + 1 :]}"
+            raise Refusal("a hydrate takes a middle dot", dash, spelling)
         if not part.has_share:
             cause = "each part of a mixture needs its share, as in 0.7BiFeO3-0.3BaTiO3"
-            if parts[-1].plain in _WATER:
-                cause = "a hydrate is written with a middle dot, as in CuSO4·5H2O"
             raise Refusal(cause, part.position)
     total = sum(part.coefficient or 0 for part in parts)
     if any(part.is_bare_element for part in parts) and total > 1.5:

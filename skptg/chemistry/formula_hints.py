@@ -15,10 +15,17 @@ _VARIABLE = "is a variable; put a number in its place"
 
 # The first pattern that matches at the character gives the cause, and what may replace the match.
 _HINTS: list[tuple[str, str, str | None]] = [
-    (r"(?<=[-+])\Z", "a charge is unclear unless it is a superscript, as in SO4^2-", None),
+    (
+        r"(?<=[-+])\Z|[⁺⁻]|[-+][0-9]?\)",
+        "a charge is unclear unless all of it is raised, as in SO4^2-",
+        None,
+    ),
     (r"(?<=[0-9])\Z", "a number needs an element or a compound to count", None),
     (r"\Z", "an element is missing", None),
     (r"(?:wt|at|mol|vol)?\.? *%", "a percentage has no stated basis; give every amount", None),
+    (r"[x×](?= *[0-9]+ *[HD]2O)", "a hydrate takes a middle dot", "·"),
+    (r"(?<=[A-Z][a-z])[a-w][a-z]*", "this is a word, not a formula", None),
+    (r"[-+.][xyznδ](?![a-z])", "{found!r} holds a variable; put a number in its place", None),
     (r"[δΔxyzn](?![a-z])|(?<=[-+])d(?![a-z])|\\delta", "{found!r} " + _VARIABLE, None),
     (r"(?:_\{?|<sub>)[^A-Z]*?[a-zδ](?![a-z>])|[₊₋]?[ₓₙ]|[₊₋]", "the subscript " + _VARIABLE, None),
     (r"(?<=\})_", "LaTeX does not show these braces; use round brackets or none", None),

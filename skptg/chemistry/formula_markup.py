@@ -12,6 +12,7 @@ from collections.abc import Callable
 DIGITS = "0123456789"
 SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
 _LOWERED = str.maketrans(DIGITS, SUBSCRIPTS, " ")
+_RAISED = str.maketrans(DIGITS + "+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
 _SAME_AS = {
     **dict.fromkeys("•⋅∙・･‧∗⁎●⸱·᛫", "·"),
     **dict.fromkeys("‐‑‒–—―−﹣", "-"),
@@ -19,28 +20,41 @@ _SAME_AS = {
     **dict.fromkeys("′’", "'"),
     "″": "''",
     "\t": " ",
+    **dict.fromkeys("\u034f\ufe0e\ufe0f", ""),
 }
 
-_GREEK_NAMES = "alpha|beta|gamma|epsilon|zeta|eta|theta|kappa|lambda|mu|sigma|tau|phi|chi|omega"
-_GREEK = rf"(?:[α-γε-ωµϵ]|\\?(?i:{_GREEK_NAMES}))[0-9₀-₉]?'{{0,2}}"
+
+def _any_word(words: str) -> str:
+    """Match any of the words, but with no capital past the first: BeTa and GaS are compounds."""
+    return f"(?:{'|'.join(f'[{word[0]}{word[0].upper()}]{word[1:]}' for word in words.split())})"
+
+
+#: The only labels that could also be read as elements.
+LATTICES = "BCC|FCC|HCP"
+_GREEK_NAMES = _any_word(
+    "alpha beta gamma epsilon zeta eta theta kappa lambda mu sigma tau phi chi omega"
+)
+_GREEK = rf"(?:[α-γε-ωµϵ]|\\?{_GREEK_NAMES})[0-9₀-₉]?'{{0,2}}"
 # Any other word might change the composition, as "(hydrate)" and the ligand in "Cu(acac)" do.
-_PHASE = (
-    "(?i:bcc|fcc|hcp|bct|dhcp|amorphous|crystalline|glass|bulk|cubic|tetragonal|hexagonal|trigonal"
-    "|rhombohedral|orthorhombic|monoclinic|triclinic|anatase|rutile|brookite|wurtzite|zinc ?blende"
-    "|sphalerite|rock ?salt|perovskite|spinel|fluorite|pyrochlore|garnet|olivine|corundum|quartz"
-    "|cristobalite|tridymite|calcite|aragonite|ha?ematite|magnetite|maghemite|pyrite|graphite"
-    "|diamond|solid|liquid|gas|aqueous)"
+_PHASE = f"{LATTICES}|" + _any_word(
+    "bcc fcc hcp bct dhcp amorphous crystalline glass bulk cubic tetragonal hexagonal trigonal "
+    "rhombohedral orthorhombic monoclinic triclinic anatase rutile brookite wurtzite zincblende "
+    "sphalerite rocksalt perovskite spinel fluorite pyrochlore garnet olivine corundum quartz "
+    "cristobalite tridymite calcite aragonite hematite magnetite maghemite pyrite graphite "
+    "diamond solid liquid gas aqueous"
 )
 _POLYTYPE = "(?:[1-9][0-9]?[HR]|3C|1T[d']?)"
 _PREFIX = (
-    rf"(?:{_GREEK}|δ|\\?delta|{_PHASE})(?: *- *| +)|{_GREEK}"
+    rf"(?:{_GREEK}|δ|\\?[dD]elta|{_PHASE})(?: *- *| +)|{_GREEK}"
     rf"|(?:[acghmnoprtw]|nc|wz|zb|nano|poly|{_POLYTYPE}) *- *"
 )
 _SUFFIX = rf"(?:[slgc]|aq|cr|am|liq|sol|vit|{_GREEK}|{_PHASE}|{_POLYTYPE})\.?"
 _AMOUNT = r" *([0-9.,][0-9.,/]*+(?:[eE][-+]?[0-9]+)?) *"
-_CHARGE = "[0-9]?[-+]"
 
-_Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
+_Replacement = str | Callable[[re.Match[str]], str]
+_Rule = tuple[re.Pattern[str], _Replacement]
+# Where it starts, and the lengths of the old and the new text.
+_Edit = tuple[int, int, int]
 
 
 def _character(match: re.Match[str]) -> str:
@@ -59,15 +73,16 @@ def _character(match: re.Match[str]) -> str:
     return character
 
 
-def _rules(*rules: tuple[str, str | Callable[[re.Match[str]], str]]) -> list[_Rule]:
-    return [
-        (re.compile(pattern), new if callable(new) else lambda _, text=new: text)  # type: ignore[misc]
-        for pattern, new in rules
-    ]
+def _rules(*rules: tuple[str, _Replacement]) -> list[_Rule]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in rules]
 
 
 def _subscript(match: re.Match[str]) -> str:
     return match[1].translate(_LOWERED)
+
+
+def _superscript(match: re.Match[str]) -> str:
+    return match[1].translate(_RAISED)
 
 
 _CHARACTERS = _rules(
@@ -82,7 +97,9 @@ _MARKUP = _rules(
     (rf"(?:_|\\textsubscript) *\{{{_AMOUNT}\}}", _subscript),
     (r"_\{(\([a-z]+\))\}", lambda match: match[1]),
     (r"_([0-9]*\.?[0-9]+(?:/[0-9]+|[eE][-+]?[0-9]+)?|\.(?=\$))", _subscript),
-    (rf"(?i)<sup>{_CHARGE}</sup>|(?:\^|\\textsuperscript)\{{{_CHARGE}\}}|\^{_CHARGE}", " "),
+    (r"(?i)<sup>([0-9]?[-+])</sup>", _superscript),
+    (r"(?:\^|\\textsuperscript)\{([0-9]?[-+])\}", _superscript),
+    (r"\^([0-9][-+]|[-+](?![0-9]))", _superscript),
     (r"\\(?:cdot|bullet|textperiodcentered)(?![a-z])", "·"),
     (r"\\(?:rm|left|right)(?![a-z]) *|\\!|(?<![_^])\{\}", ""),
     (r"\\[,;: ]", " "),
@@ -95,7 +112,10 @@ _LATEX_LEFTOVERS = _rules(
     (r"\$|\\(?=[{}])", ""),
 )
 _LABELS = _rules(
-    (r"[⁰¹²³⁴-⁹]?[⁺⁻]", " "),
+    # A full-size digit before a lone sign may belong to the charge, as in SO42⁻.
+    (r"(?:[⁰¹²³⁴-⁹]|(?<![0-9]))[⁺⁻]", " "),
+    # No decimal point has a space after it, or a subscript before it and a full-size digit after.
+    (r"(?:(?<=[₁-₉])\.|\. +)(?=[1-9][0-9]? *[HD] *[2₂] *O)", "·"),
     (rf"\A\s*+(?:(?:{_PREFIX})(?=[A-Z(\[]))?", ""),
     (rf"[(\[] *{_SUFFIX}(?: *, *{_SUFFIX})? *[)\]](?=\s*(?:\Z|[-+·*]))", " "),
 )
@@ -106,12 +126,21 @@ _ZERO_COMMA = re.compile(r"(?<![0-9₀-₉.])[0₀],[0-9₀-₉]")
 _MARKUP_PASSES = 4
 
 
+def _edits(match: re.Match[str], new: str) -> list[_Edit]:
+    """Describe a replacement, so that text which only loses a wrapper keeps its positions."""
+    lead = match[0].rfind(new)
+    if lead < 0:
+        return [(match.start(), len(match[0]), len(new))]
+    end = match.start() + lead + len(new)
+    return [(match.start(), lead, 0), (end, match.end() - end, 0)]
+
+
 class BareText:
     """A formula without its markup and labels, which can trace a position back to the original."""
 
     def __init__(self, original: str) -> None:
         self.text = original
-        self._edits: list[list[tuple[int, int, int]]] = []
+        self._history: list[list[_Edit]] = []
         self._apply(_CHARACTERS)
         if _MARKED_UP.search(self.text):
             is_latex = any(mark in self.text for mark in "$\\_")
@@ -128,7 +157,7 @@ class BareText:
 
     def origin(self, position: int) -> int:
         """Return where in the original the character at `position` came from."""
-        for edits in reversed(self._edits):
+        for edits in reversed(self._history):
             shift = 0
             for start, old_length, new_length in edits:
                 if position + shift < start:
@@ -148,10 +177,10 @@ class BareText:
                 continue
             pieces, edits, done = [], [], 0
             for match in pattern.finditer(self.text):
-                new = replacement(match)
+                new = replacement if isinstance(replacement, str) else replacement(match)
                 pieces += [self.text[done : match.start()], new]
-                edits.append((match.start(), len(match[0]), len(new)))
+                edits += _edits(match, new)
                 done = match.end()
             self.text = "".join(pieces) + self.text[done:]
-            self._edits.append(edits)
+            self._history.append(edits)
         return self.text != before

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
-from numpy.typing import NDArray
+
+from skptg._support.types import Array, Indices
 
 from .elements import SYMBOLS
 
@@ -16,20 +17,21 @@ _ONLY_AMOUNTS = bytes.maketrans(_HEADS + b"^", b"," * len(_HEADS) + b"e")
 _NOT_AMOUNTS = (ascii_lowercase + " ").encode()
 
 
-def _kinds_by_byte_pair() -> NDArray[np.uint8]:
-    kinds = np.zeros((256, 256), np.uint8)
-    # Short heads go first, so that "Fe" overwrites its place in the row of "F".
+def _kinds_by_byte_pair() -> Indices:
+    """Return each head's number, at the place of its two bytes read as a little-endian integer."""
+    kinds = np.zeros((256, 256), np.intp)
+    # Short heads go first, so that "Fe" overwrites its place among the pairs that start with "F".
     for kind, head in sorted(enumerate([*SYMBOLS, *"()\n"]), key=lambda item: len(item[1])):
-        kinds[tuple(head.encode())] = kind
+        kinds.T[tuple(head.encode())] = kind
     return kinds.ravel()
 
 
 _KINDS = _kinds_by_byte_pair()
+_BYTE_PAIR = np.dtype("<u2")
+_DEPTH_STEPS = np.array([0] * len(SYMBOLS) + [1, -1, 0])
 
 
-def read_terms(
-    formulas: Sequence[str],
-) -> tuple[NDArray[np.intp], NDArray[np.uint8], NDArray[np.float64]]:
+def read_terms(formulas: Sequence[str]) -> tuple[Indices, Indices, Array]:
     """Return the row, the atomic number less one and the amount of each symbol, as written.
 
     The formulas must be in the plain form, or empty. Brackets are multiplied out, and symbols
@@ -38,22 +40,23 @@ def read_terms(
     text = "\n".join([*formulas, " "]).encode()
     # The e of an exponent must outlive the removal of the symbols' lower-case letters.
     text = text.replace(b"e-", b"^-").replace(b"e+", b"^+")
-    byte_pairs = np.ndarray(len(text) - 1, ">u2", text, strides=(1,))
-    kinds = _KINDS.take(byte_pairs.compress(np.frombuffer(text.translate(_IS_HEAD), bool)))
+    pair_at = np.ndarray(len(text) - 1, _BYTE_PAIR, text, 0, (1,))
+    heads = np.frombuffer(text.translate(_IS_HEAD), bool).nonzero()[0]
+    kinds = _KINDS.take(pair_at[heads])
     numbers = text.translate(_ONLY_AMOUNTS, _NOT_AMOUNTS).split(b",")[1:]
     amounts = np.array([float(number) if number else 1.0 for number in numbers])
     if b"(" in text:
         _multiply_out(kinds, amounts)
-    kept = np.logical_and(kinds < _OPEN, amounts).nonzero()[0]
-    return (kinds == _END).cumsum()[kept], kinds[kept], amounts[kept]
+    kept = ((kinds < _OPEN) & amounts.astype(bool)).nonzero()[0]
+    return (kinds == _END).nonzero()[0].searchsorted(kept), kinds[kept], amounts[kept]
 
 
-def _multiply_out(kinds: NDArray[np.uint8], amounts: NDArray[np.float64]) -> None:
-    """Multiply each amount, in place, by those of the brackets round it, innermost first."""
-    closes = kinds == _CLOSE
-    depths = np.subtract(kinds == _OPEN, closes, dtype=np.int8).cumsum()
-    with np.errstate(all="ignore"):
-        for depth in range(depths.max(), 0, -1):
-            ends = (closes & (depths == depth - 1)).nonzero()[0]
-            inside = (depths >= depth).nonzero()[0]
-            amounts[inside] *= amounts[ends[ends.searchsorted(inside)]]
+@np.errstate(all="ignore")  # The callers refuse amounts that overflow.
+def _multiply_out(kinds: Indices, amounts: Array) -> None:
+    """Multiply each amount, in place, by those of the brackets round it."""
+    depths = np.add.accumulate(_DEPTH_STEPS[kinds])
+    depth, outer = 1, (depths == 0).nonzero()[0]
+    while len(inner := (depths == depth).nonzero()[0]):
+        # The next term that is one level further out is the closing bracket.
+        amounts[inner] *= amounts[outer[outer.searchsorted(inner)]]
+        depth, outer = depth + 1, inner

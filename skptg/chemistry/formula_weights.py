@@ -3,7 +3,8 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
+
+from skptg._support.types import Array
 
 from .elements import SYMBOLS
 from .formula_doubts import Refusal
@@ -12,7 +13,7 @@ from .formula_terms import read_terms
 
 
 @cache
-def atomic_weights() -> NDArray[np.float64]:
+def atomic_weights() -> Array:
     """Return pymatgen's atomic weights, in order of atomic number."""
     from pymatgen.core import Element
 

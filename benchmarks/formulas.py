@@ -1,0 +1,159 @@
+"""Reading formulas: correctness and speed, beside CBFV, matminer and pymatgen.
+
+python benchmarks/formulas.py SHARED [cases] [agreement] [speed] [kinds] [startup]
+"""
+
+import io
+import json
+import math
+import subprocess
+import sys
+import time
+import timeit
+import warnings
+from collections import Counter
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from CBFV.composition import generate_features
+from matminer.featurizers.composition import ElementProperty
+from pymatgen.core import Composition
+
+from skptg import PeriodicTableFeaturizer, parse_formula
+from skptg.chemistry import SYMBOLS, fraction_matrix
+
+
+def distinct_formulas(data):
+    """Return every distinct formula in the CSV files, in a seeded random order."""
+    frames = (pd.read_csv(path, keep_default_na=False) for path in sorted(data.rglob("*.csv")))
+    formulas = pd.concat(frame["formula"] for frame in frames if "formula" in frame)
+    return formulas.drop_duplicates().sample(frac=1, random_state=0).tolist()
+
+
+def rate(function, n_rows, repeat=3):
+    """Return the best rate, in rows a second of processor time."""
+    return n_rows / min(timeit.repeat(function, "gc.enable()", time.process_time, repeat, 1))
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def pymatgen_amounts(formula):
+    return Composition(formula).get_el_amt_dict()
+
+
+def same(ours, theirs):
+    return ours.keys() == theirs.keys() and all(math.isclose(ours[s], theirs[s]) for s in ours)
+
+
+def verdict(parse, case):
+    try:
+        amounts = parse(case["input"])
+    except (ValueError, OverflowError):
+        return "wrongly refused" if case["must"] == "read" else "right"
+    return "right" if case["amounts"] and same(amounts, case["amounts"]) else "misread"
+
+
+def cases(data):
+    labelled = json.loads((data / "formula_cases.json").read_text(encoding="utf-8"))
+    for name, parse in (("skptg", parse_formula), ("pymatgen", pymatgen_amounts)):
+        tally = Counter(verdict(parse, case) for case in labelled)
+        counts = ", ".join(f"{tally[key]} {key}" for key in ("right", "wrongly refused", "misread"))
+        row(f"The {len(labelled)} cases, {name}", counts, "all right" if name == "skptg" else "")
+
+
+def agreement(data):
+    formulas = distinct_formulas(data)
+    matrix = fraction_matrix(formulas).tolil()
+    agree = 0
+    for formula, columns, fractions in zip(formulas, matrix.rows, matrix.data, strict=True):
+        theirs = pymatgen_amounts(formula)
+        their_fractions = {symbol: n / sum(theirs.values()) for symbol, n in theirs.items()}
+        ours = dict(zip((SYMBOLS[column] for column in columns), fractions, strict=True))
+        agree += same(parse_formula(formula), theirs) and same(ours, their_fractions)
+    row("Agreement with pymatgen", f"{agree:,} of {len(formulas):,} distinct formulas", "all")
+
+
+def cbfv_rate(formulas):
+    frame = pd.DataFrame({"formula": formulas, "target": 0.0})
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        return rate(lambda: generate_features(frame), len(formulas), repeat=2)
+
+
+def speed(data):
+    formulas = distinct_formulas(data)[:100_000]
+    frame, few = pd.DataFrame({"formula": formulas}), formulas[:3_000]
+    objects = [Composition(formula) for formula in few]
+    ours, magpie = PeriodicTableFeaturizer().fit(formulas), ElementProperty.from_preset("magpie")
+
+    cbfv = cbfv_rate(formulas[:10_000])
+    # Once only, and past those just read: pymatgen remembers what it has parsed.
+    parser = rate(lambda: all(map(Composition, formulas[50_000:])), 50_000, repeat=1)
+    one_magpie = rate(lambda: list(map(magpie.featurize, objects[:300])), 300)
+    batch = rate(lambda: ours.transform(formulas), len(formulas))
+    framed = rate(lambda: ours.featurize_dataframe(frame, "formula"), len(formulas))
+
+    row("CBFV", f"{cbfv:,.0f}/s", "")
+    row("pymatgen's parser alone", f"{parser:,.0f}/s", "")
+    row("Magpie's `featurize`, given Compositions", f"{one_magpie:,.0f}/s", "")
+    ratios = f"{batch / cbfv:.0f}× CBFV, {batch / parser:.1f}× pymatgen"
+    row(f"`transform`, {len(formulas):,} formulas", f"{batch:,.0f}/s: {ratios}", "25× and 2×")
+    row("`featurize_dataframe`", f"{framed:,.0f}/s: {framed / batch:.2f} of `transform`", "0.5")
+    for kind, entries in (("formula", few), ("Composition", objects)):
+        one = rate(lambda entries=entries: list(map(ours.featurize, entries)), len(entries), 5)
+        row(f"`featurize`, one {kind}", f"{one:,.0f}/s: {one / one_magpie:.0f}× Magpie", "30×")
+
+
+def kinds(data):
+    formulas = distinct_formulas(data)
+    sample, metals = (
+        formulas[:20_000],
+        ["Fe", "C", "Mn", "Si", "Cr", "Ni", "Mo", "V", "Nb", "Co", "Al", "Ti"],
+    )
+    subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+    shares = np.random.default_rng(0).dirichlet(np.ones(len(metals)), len(sample))
+    batches = {
+        "Brackets": [formula for formula in formulas if "(" in formula],
+        "Twelve elements, all amounts distinct decimals": [
+            "".join(map("{}{:.8f}".format, metals, alloy)) for alloy in shares
+        ],
+        "200 formulas, repeated": sample[:200] * 100,
+        "Unicode subscripts": [formula.translate(subscripts) for formula in sample],
+        "Unicode subscripts, repeated": [f.translate(subscripts) for f in sample[:200]] * 100,
+        "pymatgen Compositions": [Composition(formula) for formula in sample],
+    }
+    featurizer = PeriodicTableFeaturizer().fit(formulas)
+    for name, batch in batches.items():
+        row(name, f"{rate(lambda batch=batch: featurizer.transform(batch), len(batch)):,.0f}/s", "")
+
+
+def startup(data):
+    scripts = (
+        "import sklearn.base, pandas, matminer.featurizers.base",
+        "import skptg; skptg.PeriodicTableFeaturizer().fit_transform(['Fe2O3'])",
+    )
+    clock = "; import time; print(time.process_time())"
+    runs = [
+        [
+            float(subprocess.check_output([sys.executable, "-c", script + clock]))
+            for script in scripts
+        ]
+        for _ in range(5)
+    ]
+    imports, first = np.min(runs, axis=0)
+    figure = (
+        f"{first:.2f} s: {first / imports:.2f}× the imports of scikit-learn, pandas and matminer"
+    )
+    row("First features in a new process", figure, "at most 1.2×")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    parts = {part.__name__: part for part in (cases, agreement, speed, kinds, startup)}
+    row("What", "Result", "Target")
+    print("|---|---|---|")
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1], "data"))
