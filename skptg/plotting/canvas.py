@@ -4,7 +4,12 @@ import textwrap
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+
+#: More dots than this hide each other, and make a vector file slow.
+MANY_POINTS = 5000
 
 
 def own_or_new_axes(ax: Axes | None, width: float, height: float) -> Axes:
@@ -29,3 +34,21 @@ def open_frame(ax: Axes) -> None:
     """Keep only the left and the bottom spine."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=9)
+
+
+def marker_area(n_points: int) -> float:
+    """Return the area of a dot, in points squared, that suits a cloud of this many."""
+    return float(np.clip(900 / np.sqrt(n_points), 3, 36))
+
+
+def one_column(values: Any, what: str, length: int | None = None) -> pd.Series:
+    """Return a sequence or a frame of one column as a Series, having checked its length."""
+    if not isinstance(values, pd.Series | pd.DataFrame | pd.Categorical | list):
+        values = np.asarray(values)
+    if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):
+        values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else values[:, 0]
+    if getattr(values, "ndim", 1) != 1:
+        raise ValueError(f"The {what} must be one column, not of shape {values.shape}.")
+    if length is not None and len(values) != length:
+        raise ValueError(f"There are {len(values):,} {what} for {length:,} rows.")
+    return pd.Series(values).infer_objects()

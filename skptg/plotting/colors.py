@@ -23,7 +23,6 @@ CYAN, ROSE, SAND, TEAL, INDIGO = "#88CCEE", "#CC6677", "#DDCC77", "#44AA99", "#3
 GREEN, WINE, OLIVE, PURPLE, PALE = "#117733", "#882255", "#999933", "#AA4499", "#FFDDDD"
 QUALITATIVE = (CYAN, ROSE, SAND, INDIGO, GREEN, WINE, TEAL, OLIVE, PURPLE, PALE)
 GREY = "#8A8F98"
-MISSING = "white"
 
 _FAMILY_COLORS = {
     "alkali metal": ROSE,
@@ -54,6 +53,7 @@ class Coloring:
     values: pd.Series
     scale: ScalarMappable | None = None
     classes: dict[Any, Any] = field(default_factory=dict)
+    missing: str = "white"
 
     @property
     def title(self) -> str:
@@ -68,7 +68,7 @@ class Coloring:
         else:
             codes = pd.Index(list(self.classes), dtype=object).get_indexer(self.values.astype("O"))
             fills = to_rgba_array(list(self.classes.values()))[codes]
-        return np.where(self.values.isna().to_numpy()[:, None], to_rgba(MISSING), fills)
+        return np.where(self.values.isna().to_numpy()[:, None], to_rgba(self.missing), fills)
 
 
 def color_elements(table: PeriodicTable, color: ElementValues, cmap: Palette = None) -> Coloring:

@@ -48,7 +48,7 @@ def plot_interactive_table(
         legend={"y": 0.5, "itemsizing": "constant", "title": _as_text(coloring.title)},
     )
     if table.layout.nodes.shape[1] > 2:
-        nodes, marker = table.layout.nodes[:, :3], {"size": 15}
+        nodes, marker = table.layout.nodes[:, :3], {"size": 11}
         _set_scene(figure, table)
     else:
         view = make_view(table, "auto")
@@ -81,7 +81,7 @@ def _set_scene(figure: go.Figure, table: PeriodicTable) -> None:
         f"{axis}axis": {"title": _as_text(name), "nticks": 5, "showspikes": False}
         for axis, name in zip("xyz", table.coordinates, strict=False)
     }
-    camera = {"eye": {"x": 0.8, "y": -1.45, "z": 0.6}, "center": {"z": -0.12}}
+    camera = {"eye": {"x": 0.7, "y": -1.35, "z": 0.55}, "center": {"z": -0.12}}
     figure.update_layout(scene=axes | {"aspectmode": "cube", "camera": camera}, height=760)
     if table.layout.kind in RINGED:
         # A body just inside the nodes gives the shape, and hides the elements on its far side.
@@ -122,7 +122,7 @@ def _add_elements(figure: go.Figure, points: Array, coloring: Coloring, marker: 
                 mode="markers+text",
                 marker=marker | colors,
                 text=list(values.index[rows]),
-                textfont={"color": ink_on(fills[rows]), "size": 14},
+                textfont={"color": ink_on(fills[rows]), "size": 13},
                 textposition="middle center",
                 hovertext=[notes[row] for row in rows],
                 hoverinfo="text",

@@ -8,6 +8,8 @@ from skptg._support.atomic import whole_file
 
 # Without dates, the same figure gives the same bytes.
 _METADATA = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+# By default, plotly's toolbar has a button that uploads the figure.
+_TOOLBAR = {"displaylogo": False, "showSendToCloud": False}
 
 
 def save_figure(figure: Any, path: str | os.PathLike[str], *, dpi: float = 300) -> None:
@@ -34,7 +36,7 @@ def save_figure(figure: Any, path: str | os.PathLike[str], *, dpi: float = 300) 
         )
     with whole_file(path) as draft:
         if interactive:
-            figure.write_html(draft, div_id="figure", config={"displaylogo": False})
+            figure.write_html(draft, div_id="figure", config=_TOOLBAR)
         else:
             # The second step leads from a subfigure to the whole figure.
             _save_static(figure.figure.figure, draft, dpi)

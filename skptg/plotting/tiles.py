@@ -16,11 +16,11 @@ from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.tables import PeriodicTable
 
 from .canvas import add_legend, open_frame, own_or_new_axes, plain
-from .colors import GREY, MISSING, Coloring, ink_on
+from .colors import GREY, Coloring, ink_on
 from .views import View
 
 _TILE_INCHES = 0.44
-_PAGE_INCHES = (10, 8)
+_PAGE_INCHES = (10, 8.5)
 _OUTLINE = "#00000038"
 
 
@@ -44,15 +44,18 @@ class _TileText(Text):
         super().draw(renderer)
 
 
-def page_size(view: View) -> Array:
-    """Return the width and height in inches that suit a view."""
-    extent = np.ptp(view.bounds, axis=0)
-    return extent * min(_TILE_INCHES, *(_PAGE_INCHES / extent))
+def tile_inches(view: View) -> float:
+    """Return the width of a tile in a new figure, which is less if the page would be too large."""
+    return min(_TILE_INCHES, *(_PAGE_INCHES / np.ptp(view.bounds, axis=0)))
+
+
+def _page_size(view: View) -> Array:
+    return np.ptp(view.bounds, axis=0) * tile_inches(view)
 
 
 def draw_frame(view: View, ax: Axes | None) -> Axes:
     """Set up axes for a view, and draw what lies behind its tiles."""
-    width, height = page_size(view)
+    width, height = _page_size(view)
     ax = own_or_new_axes(ax, max(width, 3) + 1.2, height + 1.2)
     x_limits, y_limits = (view.bounds * view.scale).T
     ax.set(xlim=x_limits, ylim=y_limits, aspect=abs(view.scale[0] / view.scale[1]))
@@ -134,14 +137,14 @@ def draw_key(ax: Axes, view: View, coloring: Coloring) -> None:
         whole = pd.api.types.is_integer_dtype(coloring.values)
         draw_color_bar(ax, coloring.scale, coloring.title, whole=whole)
         return
-    key = coloring.classes | ({"no value": MISSING} if coloring.values.hasnans else {})
+    key = coloring.classes | ({"no value": coloring.missing} if coloring.values.hasnans else {})
     handles = [Patch(fc=color, ec=_OUTLINE, lw=0.5) for color in key.values()]
     labels = list(map(str, key))
     options: dict[str, Any] = {"handlelength": 1.1, "handleheight": 1.2, "handletextpad": 0.5}
     # Families and other long names explain themselves.
     longest = min(max(map(len, labels)), 30)
     options |= {"title": plain(coloring.title if longest < 6 else ""), "title_fontsize": 9}
-    width, height = page_size(view)
+    width, height = _page_size(view)
     if view.axis_names or height > 1.1 * width:
         options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
     else:
@@ -151,15 +154,19 @@ def draw_key(ax: Axes, view: View, coloring: Coloring) -> None:
     add_legend(ax, handles, labels, **options)
 
 
-def draw_color_bar(ax: Axes, scale: ScalarMappable, title: str, *, whole: bool = False) -> None:
+def draw_color_bar(
+    ax: Axes, scale: ScalarMappable, title: str, *, whole: bool = False, extend: str = "neither"
+) -> None:
     """Add a bar to the right of the axes, which follows their size."""
     width, height = np.abs(ax.viewLim.size) * [1, float(ax.get_aspect())]
-    unit = max(width, 1.5 * height) / width
-    inset = ax.inset_axes((1 + 0.025 * unit, 0.1, 0.024 * unit, 0.8))
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole)
-    bar = ax.figure.colorbar(scale, cax=inset, ticks=ticks)
+    length = min(0.8, 0.5 * np.hypot(width, height) / height)
+    thickness = 0.022 * np.hypot(width, height) / width
+    inset = ax.inset_axes((1 + thickness, (1 - length) / 2, thickness, length))
+    bar = ax.figure.colorbar(scale, cax=inset, extend=extend, extendfrac=0.03)
+    if inset.get_yscale() != "log":
+        bar.locator = MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole)
+        inset.ticklabel_format(axis="y", scilimits=(-4, 6), useOffset=False)
     bar.set_label(plain(title, 40), size=9)
     bar.outline.set_visible(False)
     inset.tick_params(labelsize=8, length=2)
     inset.yaxis.offsetText.set(size=8, ha="left")
-    inset.ticklabel_format(scilimits=(-4, 6), useOffset=False)

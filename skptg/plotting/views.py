@@ -119,7 +119,7 @@ def top_view(table: PeriodicTable, dimensions: tuple[int, int] = (0, 1)) -> View
     # Axes of like extent are taken to share a unit, and keep their proportions.
     unit = np.full(2, extent.max()) if extent.max() < 5 * extent.min() else extent * [1, 1.5]
     # Tiles are as large as the nodes' spacing allows, unless that would be too small to read.
-    smallest = np.sqrt((extent / unit).prod() / (4.5 * len(table) + 20))
+    smallest = max(1 / 24, np.sqrt((extent / unit).prod() / (4.5 * len(table) + 20)))
     size = np.clip(pdist(points / unit).min(initial=1), smallest, 0.25)
     scale = size * unit * [1, -1 if layout.kind == "standard" else 1]
     anchors = points / scale

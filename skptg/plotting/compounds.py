@@ -1,0 +1,118 @@
+"""Compounds at their places on a table."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from skptg._support.types import Array
+from skptg.chemistry import fraction_matrix
+from skptg.descriptors.blocks import make_blocks
+from skptg.tables import PeriodicTable
+
+from .canvas import MANY_POINTS, marker_area, one_column
+from .colors import GREY, INDIGO, Coloring, Palette, color_values, continuous_scale
+from .tiles import draw_frame, draw_key, draw_tiles, tile_inches
+from .views import View, resolve_table, top_view
+
+#: Small enough to leave the compounds in view, and large enough to read.
+_TILE_INCHES = 0.24
+
+
+def plot_compounds(
+    table: PeriodicTable | str,
+    formulas: Any,
+    values: ArrayLike | None = None,
+    *,
+    label: str | None = None,
+    dimensions: tuple[int, int] = (0, 1),
+    cmap: Palette = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Place each compound at φ(S), the mean of its atoms' coordinates, and colour it by a property.
+
+    More than 5,000 compounds are gathered in hexagons, which show their mean value or, with no
+    values, their number.
+
+    Parameters
+    ----------
+    table : PeriodicTable or str
+        A table, or the name of a built-in one. One from :class:`~skptg.SupervisedTableGenerator`
+        makes this a map of the property that it was learned for.
+    formulas : sequence
+        Formulas, or any compositions that the featurizer takes.
+    values : array-like of shape (n_compounds,), optional
+        A number or a class for each compound. Those without one are drawn in grey, underneath.
+    label : str, optional
+        What the values are. By default, the name of their Series.
+    dimensions : (int, int), default=(0, 1)
+        The table's coordinates to draw. The default sees a cone from above.
+    cmap : str, Colormap or dict, optional
+        A matplotlib colour map, or a colour for each class.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+    """
+    table = resolve_table(table)
+    n_dimensions = table.layout.nodes.shape[1]
+    if len(dimensions) != 2 or len(set(dimensions) & set(range(n_dimensions))) != 2:
+        raise ValueError(
+            f"A map needs two different dimensions, counted from 0, and the table has "
+            f"{n_dimensions}: got {dimensions}."
+        )
+    (mean,) = make_blocks(["mean"], table, None)
+    points = mean(fraction_matrix(formulas, allowed=mean.symbols))[:, dimensions]
+    coloring = None
+    if values is not None:
+        series = one_column(values, "values", len(points))
+        coloring = color_values(series if label is None else series.rename(label), cmap)
+
+    view = top_view(table, (dimensions[0], dimensions[1]))
+    ax = draw_frame(view, ax)
+    if coloring is None and len(points) <= MANY_POINTS:
+        _draw_dots(ax, points, INDIGO, len(points))
+    elif coloring is None:
+        counts = _draw_hexagons(ax, view, points, norm="log", cmap=cmap or "viridis", mincnt=1)
+        draw_key(ax, view, Coloring(pd.Series([], name="compounds"), scale=counts))
+    else:
+        draw_key(ax, view, _draw_colored(ax, view, points, coloring))
+    size = min(0.94, _TILE_INCHES / tile_inches(view))
+    draw_tiles(ax, table, view, np.tile([1, 1, 1, 0.8], (len(table), 1)), size=size, numbers=False)
+    return ax
+
+
+def _draw_colored(ax: Axes, view: View, points: Array, coloring: Coloring) -> Coloring:
+    """Draw the compounds, and return the key to what was drawn."""
+    known = coloring.values.notna().to_numpy()
+    _draw_dots(ax, points[~known], GREY, len(points))
+    if coloring.scale is not None and known.sum() > MANY_POINTS:
+        values = coloring.values[known].to_numpy(float)
+        means = _draw_hexagons(ax, view, points[known], C=values)
+        scale = continuous_scale(*means.get_clim(), coloring.scale.get_cmap())
+        means.set(cmap=scale.get_cmap(), norm=scale.norm)
+        return Coloring(pd.Series([], name=f"mean {coloring.title or 'value'}"), scale=scale)
+    # In a file's own order, its last class or highest values would cover the rest.
+    order = np.random.default_rng(0).permutation(np.flatnonzero(known))
+    _draw_dots(ax, points[order], coloring.fills[order], len(points))
+    return replace(coloring, missing=GREY)
+
+
+def _draw_dots(ax: Axes, points: Array, colors: Any, n_in_all: int) -> None:
+    many = n_in_all > MANY_POINTS
+    ax.scatter(*points.T, s=marker_area(n_in_all), color=colors, lw=0, rasterized=many)
+
+
+def _draw_hexagons(ax: Axes, view: View, points: Array, **options: Any) -> Any:
+    (left, right), (bottom, top) = np.sort((view.bounds * view.scale).T)
+    extent = np.ptp(view.bounds, axis=0)
+    width, height = extent * np.sqrt(np.clip(len(points) / 15, 1200, 6000) / extent.prod())
+    shape = (int(width), int(height / np.sqrt(3)))
+    return ax.hexbin(
+        *points.T, gridsize=shape, extent=(left, right, bottom, top), lw=0.2, **options
+    )

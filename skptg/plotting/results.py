@@ -1,0 +1,130 @@
+"""How a fit went: the sampler's trace, and predictions against measurements."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from sklearn.metrics import mean_absolute_error, r2_score
+from sklearn.utils import check_array
+
+from .canvas import (
+    MANY_POINTS,
+    add_legend,
+    marker_area,
+    one_column,
+    open_frame,
+    own_or_new_axes,
+    plain,
+)
+from .colors import GREY, INDIGO, PALE, QUALITATIVE
+from .tiles import draw_color_bar
+
+_TRACED = {"log_likelihood": "log-likelihood", "beta": "noise precision β"}
+
+
+def plot_trace(fitted: Any) -> Figure:
+    """Draw the log-likelihood and β of each chain, sweep by sweep.
+
+    Parameters
+    ----------
+    fitted : estimator or DataFrame
+        A fitted :class:`~skptg.GTMLDLVTransformer`, or its ``trace_``.
+
+    Returns
+    -------
+    Figure
+    """
+    trace = getattr(fitted, "trace_", fitted)
+    if not isinstance(trace, pd.DataFrame) or not {"chain", "sweep", *_TRACED} <= set(trace):
+        raise ValueError("Expected a fitted GTMLDLVTransformer, or its trace_.")
+    figure, axes = plt.subplots(2, sharex=True, figsize=(6.4, 4.4), layout="constrained")
+    chains = trace.groupby("chain")
+    colors = (INDIGO, *(color for color in QUALITATIVE if color not in (INDIGO, PALE)))
+    named = 1 < len(chains) <= len(colors)
+    for ax, (column, label) in zip(axes, _TRACED.items(), strict=True):
+        for index, (_, chain) in enumerate(chains):
+            color = colors[index] if named else INDIGO
+            ax.plot(chain["sweep"], chain[column], color=color, lw=0.7, alpha=0.85)
+        ax.set_ylabel(label)
+        ax.margins(x=0.01)
+        open_frame(ax)
+    axes[1].set_xlabel("sweep")
+    figure.align_ylabels()
+    if named:
+        labels = [f"chain {chain}" for chain in chains.groups]
+        add_legend(axes[0], list(axes[0].lines), labels, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def plot_predictions(
+    measured: ArrayLike,
+    predicted: ArrayLike,
+    *,
+    intervals: ArrayLike | None = None,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw predicted against measured values, with their mean absolute error and R².
+
+    More than 5,000 points are counted in hexagons, and their intervals are not drawn.
+
+    Parameters
+    ----------
+    measured, predicted : array-like of shape (n_samples,)
+        Matched by position. Use predictions of rows that the model was not trained on.
+    intervals : array-like of shape (n_samples, 2), optional
+        Lower and upper bounds, as from ``predict_interval``. The share of the measured values
+        that they cover is shown.
+    label : str, optional
+        The property and its unit. By default, the name of the measured Series.
+    ax : Axes, optional
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = plot_predictions([1, 2, 3], [1.5, 2, 2.5], label="band gap (eV)")
+    >>> ax.get_xlabel()
+    'measured band gap (eV)'
+    """
+    truth = one_column(measured, "measured values")
+    guess = one_column(predicted, "predicted values", len(truth))
+    x = check_array(truth, ensure_2d=False, dtype=float, input_name="measured")
+    y = check_array(guess, ensure_2d=False, dtype=float, input_name="predicted")
+    notes = [f"n = {len(x):,}", f"MAE = {mean_absolute_error(x, y):.3g}"]
+    if np.ptp(x):
+        notes.append(f"R² = {r2_score(x, y):.3f}".replace("-", "−"))
+    if intervals is not None:
+        bounds = np.asarray(intervals, dtype=float)
+        if bounds.shape != (len(x), 2) or not (bounds[:, 0] <= bounds[:, 1]).all():
+            raise ValueError(f"intervals needs {len(x):,} rows of a lower and an upper bound.")
+        notes.append(f"{np.mean((bounds[:, 0] <= x) & (x <= bounds[:, 1])):.0%} within interval")
+
+    ax = own_or_new_axes(ax, 5.2 if len(x) > MANY_POINTS else 4.4, 4.4)
+    low, high = min(x.min(), y.min()), max(x.max(), y.max())
+    margin = 0.04 * (high - low or abs(high) or 1)
+    limits = (low - margin, high + margin)
+    ax.set(xlim=limits, ylim=limits, aspect=1)
+    ax.plot(limits, limits, color=GREY, lw=0.8, zorder=3)
+    if len(x) > MANY_POINTS:
+        counts = ax.hexbin(x, y, gridsize=70, extent=limits * 2, norm=LogNorm(), mincnt=1, lw=0.2)
+        draw_color_bar(ax, counts, "count")
+    else:
+        if intervals is not None:
+            ax.vlines(x, *bounds.clip(*limits).T, color=GREY, lw=0.6, alpha=0.35, zorder=1)
+        ax.scatter(x, y, s=marker_area(len(x)), color=INDIGO, alpha=0.6, lw=0, zorder=2)
+    name = label or ("" if truth.name is None else truth.name)
+    ax.set(xlabel=plain(f"measured {name}", 45), ylabel=plain(f"predicted {name}", 45))
+    ax.locator_params(nbins=6)
+    backing = {"fc": "white", "ec": "none", "alpha": 0.8}
+    ax.text(0.04, 0.97, "\n".join(notes), transform=ax.transAxes, va="top", size=9, bbox=backing)
+    open_frame(ax)
+    return ax
