@@ -84,7 +84,7 @@ def compare_descriptors(
     >>> formulas, y = load_formation_enthalpies(return_X_y=True)
     >>> result = compare_descriptors(formulas[::10], y[::10], ["standard", "fractions"], cv=3)
     >>> result.summary["n_features"].sort_index().to_dict()
-    {'fractions': 74, 'standard': 2}
+    {'fractions': 118, 'standard': 2}
     """
     check_scalar(confidence, "confidence", Real, min_val=0, max_val=1, include_boundaries="neither")
     batch = read_batch(formulas)

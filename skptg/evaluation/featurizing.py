@@ -12,12 +12,10 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from skptg._support.types import Array
-from skptg.chemistry import parse_formula
+from skptg.chemistry import fraction_matrix, parse_formula
 from skptg.chemistry.formula import shown
 from skptg.descriptors import PeriodicTableFeaturizer
 from skptg.descriptors.table_sources import needs_targets
-
-from .names import element_fractions
 
 
 def is_matminer(featurizer: Any) -> bool:
@@ -33,7 +31,7 @@ def ignores_the_sample(featurizer: Any) -> bool:
     fit = type(featurizer).fit
     if fit is PeriodicTableFeaturizer.fit:
         return not needs_targets(featurizer.table)
-    return fit is BaseFeaturizer.fit or getattr(featurizer, "func", None) is element_fractions
+    return fit is BaseFeaturizer.fit or getattr(featurizer, "func", None) is fraction_matrix
 
 
 def fresh(estimator: Any, seed: int) -> Any:

@@ -16,7 +16,7 @@ Fold = tuple[Indices, Indices]
 
 
 def composition_groups(fractions: csr_array) -> Indices:
-    """Number the distinct reduced compositions, so that FeO and O2Fe2 get the same number."""
+    """Return a number for each reduced composition, so that FeO and O2Fe2 share one."""
     # Single precision hides the rounding of different spellings, but keeps trace amounts apart.
     terms = np.column_stack([fractions.indices, fractions.data]).astype(np.float32)
     keys = [terms[start:stop].tobytes() for start, stop in pairwise(fractions.indptr)]

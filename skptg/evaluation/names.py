@@ -4,21 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import FunctionTransformer
 
 from skptg import descriptors, tables
-from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix
 from skptg.tables import TABLE_NAMES, PeriodicTable
-
-
-def element_fractions(compositions: Iterable[Any]) -> Array:
-    """Return a column of atomic fractions for each element that the compositions hold."""
-    fractions = fraction_matrix(compositions)
-    return fractions[:, np.unique(fractions.indices)].toarray()
 
 
 def _on_table(table: Any) -> Any:
@@ -39,7 +31,7 @@ _MAKERS: dict[str, Callable[[], Any]] = {
     "tsne": lambda: _on_table(TSNE(2, method="exact")),
     "supervised": lambda: _on_table(tables.SupervisedTableGenerator()),
     "full": lambda: descriptors.PeriodicTableFeaturizer.from_preset("full"),
-    "fractions": lambda: FunctionTransformer(element_fractions),
+    "fractions": lambda: FunctionTransformer(fraction_matrix),
     **{
         preset: partial(_element_property, preset)
         for preset in ("magpie", "deml", "matminer", "matscholar_el", "megnet_el")
