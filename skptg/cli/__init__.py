@@ -6,8 +6,13 @@ A command's module imports only click and `options` at the top, and the rest whe
 
 import click
 
+from skptg.cli.compare import compare
+from skptg.cli.demo import demo
+from skptg.cli.discover import discover
 from skptg.cli.featurize import featurize
+from skptg.cli.knn import knn
 from skptg.cli.messages import PlainSpokenGroup
+from skptg.cli.table import table
 
 
 @click.group(cls=PlainSpokenGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -17,4 +22,9 @@ def main(debug: bool) -> None:
     """Learn periodic tables, describe compounds with them, and predict their properties."""
 
 
+main.add_command(demo)
+main.add_command(table)
 main.add_command(featurize)
+main.add_command(compare)
+main.add_command(discover)
+main.add_command(knn)

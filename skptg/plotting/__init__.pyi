@@ -12,3 +12,6 @@ from .results import plot_predictions as plot_predictions
 from .results import plot_trace as plot_trace
 from .saving import save_figure as save_figure
 from .table import plot_table as plot_table
+from .knn import plot_knn as plot_knn
+from .knn import plot_knn_errors as plot_knn_errors
+from .knn import plot_knn_line as plot_knn_line

@@ -1,0 +1,92 @@
+"""Rebuild skptg/discovery/ions.csv: each ion's frequency in crystals, and its radius.
+
+Both come from pymatgen's data (MIT): counts of oxidation states in the ICSD, and the effective
+ionic radii of Shannon, Acta Cryst. A32, 751 (1976). Radii are in Å, for six neighbours and high
+spin. `estimated` marks those that Shannon does not list.
+"""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from monty.serialization import loadfn
+from pymatgen.analysis.molecule_structure_comparator import CovalentRadius
+from pymatgen.core import Element, Species
+
+from skptg._support.atomic import whole_file
+from skptg.chemistry.elements import FAMILY, SYMBOLS
+
+OUTPUT = Path(__file__).parents[1] / "skptg" / "discovery" / "ions.csv"
+NUMERALS = "I II III IV V VI VII VIII IX X XI XII XIII XIV".split()  # noqa: SIM905
+ANION_FAMILIES = ("other nonmetal", "metalloid", "halogen")
+# Typical steps in Shannon's table, in Å.
+PER_NEIGHBOUR, PER_CHARGE, ANION_OVER_COVALENT, CATION_UNDER_COVALENT = 0.06, -0.12, 0.77, 0.6
+# Shannon's radius of the proton is negative, which no ratio could use.
+SMALLEST_RADIUS = 0.1
+
+
+def shannon_radii(element):
+    """Return the radius by charge, and whether it had to be moved to six neighbours."""
+    radii = {}
+    for charge, by_shape in element.data.get("Shannon radii", {}).items():
+        if not charge:
+            continue
+        by_neighbours = {
+            NUMERALS.index(shape.removesuffix("SQ").removesuffix("PY")) + 1: max(
+                spin["ionic_radius"] for spin in spins.values()
+            )
+            for shape, spins in by_shape.items()
+        }
+        nearest = min(by_neighbours, key=lambda count: abs(count - 6))
+        radii[int(charge)] = by_neighbours[nearest] + PER_NEIGHBOUR * (6 - nearest), nearest != 6
+    return radii
+
+
+def estimate_radius(charge, listed, covalent):
+    if charge == 0:
+        return covalent
+    if charge < 0:
+        return covalent + ANION_OVER_COVALENT
+    cations = sorted(known for known in listed if known > 0)
+    if not cations:
+        return covalent - CATION_UNDER_COVALENT
+    inside = np.clip(charge, cations[0], cations[-1])
+    radius = np.interp(inside, cations, [listed[known][0] for known in cations])
+    return radius + PER_CHARGE * (charge - inside)
+
+
+def ions_of(symbol, counts):
+    element = Element(symbol)
+    listed = shannon_radii(element)
+    covalent = CovalentRadius.radius.get(symbol, CovalentRadius.radius["Cm"])
+    seen = counts.get(symbol, {})
+    frequent = {charge for charge, count in seen.items() if count >= 0.01 * sum(seen.values())}
+    for charge in sorted({0, *listed, *frequent, *element.common_oxidation_states}):
+        if charge >= 0 or FAMILY[symbol] in ANION_FAMILIES:
+            radius, estimated = listed.get(
+                charge, (estimate_radius(charge, listed, covalent), True)
+            )
+            yield (
+                symbol,
+                charge,
+                seen.get(charge, 0),
+                round(max(radius, SMALLEST_RADIUS), 3),
+                int(estimated or radius < SMALLEST_RADIUS),
+            )
+
+
+def main():
+    counts = {}
+    for text, count in loadfn(files("pymatgen.core") / "icsd_bv.yaml")["occurrence"].items():
+        ion = Species.from_str(text)
+        if ion.oxi_state:
+            counts.setdefault(ion.symbol, {})[int(ion.oxi_state)] = count
+    rows = [row for symbol in SYMBOLS[:103] for row in ions_of(symbol, counts)]
+    ions = pd.DataFrame(rows, columns=["symbol", "charge", "count", "radius", "estimated"])
+    with whole_file(OUTPUT) as draft:
+        ions.to_csv(draft, index=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,15 @@
+from .collective import RULES as RULES
+from .committee import CommitteeClassifier as CommitteeClassifier
+from .dichotomies import UNCERTAIN as UNCERTAIN
+from .dichotomies import DichotomyClassifier as DichotomyClassifier
+from .examination import Examination as Examination
+from .examination import examine as examine
+from .members import default_members as default_members
+from .regularities import LogicalRegularityClassifier as LogicalRegularityClassifier
+from .screening import Screening as Screening
+from .screening import enumerate_candidates as enumerate_candidates
+from .screening import screen as screen
+from .selection import ConsensusSelector as ConsensusSelector
+from .sites import SiteFeaturizer as SiteFeaturizer
+from .workflow import Discovery as Discovery
+from .workflow import discover as discover

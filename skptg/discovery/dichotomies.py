@@ -1,0 +1,161 @@
+"""Multi-class prediction, checked against each class's one-against-the-rest split."""
+
+from numbers import Real
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, check_random_state, check_scalar, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skptg._support.types import Array, Seed
+
+from .classes import encode_classes
+from .committee import CommitteeClassifier
+from .members import seeded_clone
+
+#: The answer where the models contradict each other.
+UNCERTAIN = "uncertain"
+
+
+class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
+    """Predict among K classes, and answer "uncertain" where the K dichotomies disagree.
+
+    An answer stands if its own class's dichotomy accepts the sample and every other rejects it.
+    With two classes the dichotomies are the problem itself, so only `min_probability` applies.
+
+    ``predict(X)`` always names a class, as scikit-learn's scorers need.
+    ``predict(X, abstain=True)`` may answer "uncertain", also at the end of a Pipeline.
+
+    Parameters
+    ----------
+    estimator : classifier, default=None
+        The model to fit K + 1 times, which may be a pipeline. None means a
+        :class:`CommitteeClassifier`.
+    min_probability : float, default=0
+        An answer to which the K-class model gives a lower probability is uncertain too.
+    n_jobs : int, default=None
+        How many fits run at once.
+    random_state : int, RandomState or None, default=None
+        Seeds the parts of `estimator` that have no seed of their own.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    estimator_ : classifier
+        The K-class model.
+    dichotomies_ : list of classifiers
+        For each class, a model that predicts 1 for it and 0 for the rest. Empty for two classes.
+    n_features_in_ : int
+        The number of attributes.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had them.
+
+    Examples
+    --------
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> X, y = [[0], [1], [2], [4], [6], [7], [8]], list("aaabccc")
+    >>> model = DichotomyClassifier(KNeighborsClassifier(3)).fit(X, y)
+    >>> model.predict([[1], [4], [7]], abstain=True).tolist()
+    ['a', 'uncertain', 'c']
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator | None = None,
+        *,
+        min_probability: float = 0.0,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.min_probability = min_probability
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _template(self) -> BaseEstimator:
+        return CommitteeClassifier() if self.estimator is None else self.estimator
+
+    def _has_probabilities(self) -> bool:
+        return hasattr(self._template(), "predict_proba")
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the K-class model and the dichotomies.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Whatever `estimator` takes.
+        y : array-like of shape (n_samples,)
+            The classes.
+
+        Returns
+        -------
+        self
+        """
+        check_scalar(self.min_probability, "min_probability", Real, min_val=0, max_val=1)
+        if self.min_probability and not self._has_probabilities():
+            raise ValueError("min_probability needs an estimator that has predict_proba.")
+        validate_data(self, X, y, skip_check_array=True)
+        self.classes_, codes = encode_classes(y)
+        if UNCERTAIN in self.classes_.tolist():
+            raise ValueError(f"A class may not be called {UNCERTAIN!r}. Rename it.")
+        n_dichotomies = len(self.classes_) if len(self.classes_) > 2 else 0
+        targets = [self.classes_[codes], *(1 * (codes == code) for code in range(n_dichotomies))]
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        self.estimator_, *self.dichotomies_ = Parallel(self.n_jobs)(
+            delayed(seeded_clone(self._template(), seed).fit)(X, target) for target in targets
+        )
+        return self
+
+    def predict(self, X: ArrayLike, *, abstain: bool = False) -> np.ndarray:
+        """Return each row's class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Whatever `estimator` takes.
+        abstain : bool, default=False
+            Whether to answer "uncertain" where the models contradict each other or the
+            probability is too low. The result then has dtype object.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
+        check_is_fitted(self, "estimator_")
+        predicted = self.estimator_.predict(X)
+        if not abstain:
+            return predicted
+        answers = predicted.astype(object)
+        for label, dichotomy in zip(self.classes_, self.dichotomies_, strict=False):
+            answers[dichotomy.predict(X) != (predicted == label)] = UNCERTAIN
+        if self.min_probability:
+            answers[self.predict_proba(X).max(axis=1) < self.min_probability] = UNCERTAIN
+        return answers
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return the K-class model's probabilities, of shape (n_samples, n_classes)."""
+        check_is_fitted(self, "estimator_")
+        return self.estimator_.predict_proba(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self._template()).input_tags
+        return tags
+
+
+def verdicts(model: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, Array]:
+    """Return a fitted classifier's classes, answers (perhaps "uncertain") and probabilities."""
+    while isinstance(model, Pipeline):
+        X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+    classes = np.asarray(model.predict(X))
+    can_abstain = isinstance(model, DichotomyClassifier)
+    answers = model.predict(X, abstain=True) if can_abstain else classes.astype(object)
+    return classes, answers, model.predict_proba(X)

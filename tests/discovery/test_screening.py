@@ -1,0 +1,101 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.colors import to_rgba
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from skptg.discovery import SiteFeaturizer, enumerate_candidates, examine, screen
+from skptg.plotting import plot_projection, plot_roc_curves
+
+TRIALS = {"X": ["F", "Cl"], "B": ["Zn", "Ba", "Al"], "A": ["Cs", "Li", "Ba"]}
+
+
+def tree():
+    return make_pipeline(
+        SiteFeaturizer(["covalent_radius_cordero"]), DecisionTreeClassifier(random_state=0)
+    )
+
+
+@pytest.fixture(scope="module")
+def screening(halides):
+    X, y = halides
+    keep = (X["X"] != "Cl").to_numpy()
+    X = pd.concat([X[keep], pd.DataFrame({"A": ["Li"], "B": "Ba", "X": "F"})])
+    y = [*y[keep], "forms"]
+    return screen(tree().fit(X, y), enumerate_candidates(TRIALS), X, y)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def test_candidates_are_counted_and_checked():
+    assert len(enumerate_candidates(TRIALS)) == 16
+    assert len(enumerate_candidates(TRIALS, distinct=False)) == 18
+    assert enumerate_candidates({"A": "Cl", "B": ["K", "K"]}).to_numpy().tolist() == [["Cl", "K"]]
+    with pytest.raises(ValueError, match="'Xx'"):
+        enumerate_candidates({"A": ["Xx"]})
+    with pytest.raises(ValueError, match="no candidates"):
+        enumerate_candidates({"A": ["K"], "B": []})
+    with pytest.raises(ValueError, match="more than 5,000,000"):
+        enumerate_candidates(dict.fromkeys("ABCDEFGHIJ", ("H", "B", "C", "N", "O")))
+
+
+def test_the_table_tells_known_predicted_and_uncertain_cells_apart(screening):
+    table = screening.table()
+    assert table.columns.tolist() == TRIALS["A"]
+    assert table.index.tolist() == [(x, b) for x in TRIALS["X"] for b in TRIALS["B"]]
+    assert table.loc[("F", "Zn"), "Cs"] == "#forms"
+    assert table.loc[("Cl", "Zn"), "Cs"] == "forms"
+    assert table.loc[("Cl", "Zn"), "Li"] == "absent"
+    assert table.loc[("F", "Ba"), "Li"] == "?"  # recorded with both classes
+    assert table.loc[("F", "Al"), "Cs"] == "?"  # CsAlF3 cannot be neutral
+    assert table.loc[("F", "Ba"), "Ba"] == ""
+    assert screening.results.loc[("Cs", "Al", "F"), "net_charge"] == 1
+
+
+def test_the_figure_shows_the_table(screening):
+    figure, table = screening.plot(), screening.table().loc["F"].to_numpy()
+    assert [ax.get_title() for ax in figure.axes] == ["X = F", "X = Cl"]
+    cells, known, uncertain = figure.axes[0].collections
+    assert (
+        known.get_offsets()[:, ::-1].tolist()
+        == np.argwhere(np.char.startswith(table.astype(str), "#")).tolist()
+    )
+    assert uncertain.get_offsets()[:, ::-1].tolist() == np.argwhere(table == "?").tolist()
+    legend = next(ax.get_legend() for ax in figure.axes if ax.get_legend())
+    assert legend.get_texts()[1].get_text() == "forms"
+    assert to_rgba(cells.get_array()[0, 0].tolist()) == legend.get_patches()[1].get_facecolor()
+
+
+@pytest.mark.parametrize("n_sites", [1, 2])
+def test_fewer_sites_and_plain_arrays(halides, n_sites):
+    X = halides[0].iloc[::3, :n_sites].to_numpy()
+    y = X[:, 0] == "Li"
+    found = screen(tree().fit(X, y), [["Li", "Be"][:n_sites], ["Fr", "Be"][:n_sites]], X, y)
+    assert found.table().to_numpy().tolist() == [["#True", "False"]]
+    assert len(found.plot().axes) == 1
+
+
+def test_candidates_must_have_the_examples_sites(halides):
+    with pytest.raises(ValueError, match="the examples' sites"):
+        screen(tree(), pd.DataFrame({"A": ["K"]}), *halides)
+
+
+def test_projection_and_roc_curves(halides):
+    X, y = halides
+    points = pd.DataFrame({"cost ($)": range(len(y)), "size": 1.0})
+    ax = plot_projection(points, y)
+    assert ax.collections[1].get_offsets()[:, 0].tolist() == np.flatnonzero(y == "forms").tolist()
+    assert ax.get_ylabel() == "size"
+    with pytest.raises(ValueError, match="two attributes"):
+        plot_projection(points[["size"]], y)
+
+    found = examine(tree(), X, X["A"].isin(["Li"]) ^ (X.index % 7 == 0), cv=2, random_state=0)
+    curves = plot_roc_curves(found).lines[:2]
+    areas = [np.trapezoid(curve.get_ydata(), curve.get_xdata()) for curve in curves]
+    assert areas == pytest.approx(found.by_class["roc_auc"].tolist())
