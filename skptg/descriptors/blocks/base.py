@@ -1,4 +1,4 @@
-"""What every block is: labels, per-element values, and a rule that pools them."""
+"""What every block is: labels, values for each element, and a rule that pools them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -39,13 +39,13 @@ class Block:
         """Return the block that pools the columns of a frame indexed by symbol."""
         values = np.full((len(SYMBOLS), frame.shape[1]), np.nan)
         values[[ATOMIC_NUMBER[symbol] - 1 for symbol in frame.index]] = frame
-        return cls(list(labels), tuple(frame.index), values, pool)
+        # LightGBM and XGBoost refuse these characters, which users' own names may hold.
+        safe = [" ".join(label.translate(_UNSAFE).split()) for label in labels]
+        return cls(safe, tuple(frame.index), values, pool)
 
     def __call__(self, fractions: csr_array) -> Array:
-        """Return the columns, of shape (n_rows, len(labels))."""
+        """Return the columns, of shape (n_rows, len(labels)). No row may be empty."""
         return self.pool(fractions, self.values)
 
 
-def weighted_mean(fractions: csr_array, values: Array) -> Array:
-    """Return Σ wᵢ vᵢ for each row and each column of values."""
-    return fractions @ values
+_UNSAFE = dict.fromkeys(map(ord, '[]{}<>,:"'), " ")

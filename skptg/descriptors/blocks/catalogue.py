@@ -6,16 +6,30 @@ import pandas as pd
 
 from skptg.tables import PeriodicTable
 
-from .base import Block, weighted_mean
+from . import bonding, positions, properties
+from .base import Block
 
-
-def _mean(table: PeriodicTable, elements: pd.DataFrame | None) -> Block:
-    points = table.coordinates
-    return Block.of(points, weighted_mean, (f"{table.name} mean {axis}" for axis in points))
-
-
-_MAKERS = {"mean": _mean}
-BLOCK_NAMES = tuple(_MAKERS)
+_OF_TABLE = {
+    "mean": positions.mean,
+    "bounds": positions.bounds,
+    "spread": positions.spread,
+    "density": positions.density,
+}
+_OF_ELEMENTS = {
+    "properties": properties.means,
+    "extremes": properties.extremes,
+    "contrasts": properties.contrasts,
+    "distributions": properties.distributions,
+}
+_FIXED = {
+    "tables": positions.tables,
+    "stoichiometry": bonding.stoichiometry,
+    "orbitals": bonding.orbitals,
+    "ions": bonding.ions,
+    "charge": bonding.charge,
+    "mixing": bonding.mixing,
+}
+BLOCK_NAMES = (*_OF_TABLE, *_OF_ELEMENTS, *_FIXED)
 PRESETS = {"paper": ("mean",), "full": BLOCK_NAMES}
 
 
@@ -38,8 +52,14 @@ def make_blocks(
     list of Block
     """
     names = [names] if isinstance(names, str) else list(names)
-    if not names or not set(names) <= set(_MAKERS) or len(set(names)) < len(names):
+    if not names or not set(names) <= set(BLOCK_NAMES) or len(set(names)) < len(names):
         raise ValueError(
             f"blocks must name one or more of {', '.join(BLOCK_NAMES)}, each once, not {names}."
         )
-    return [_MAKERS[name](table, elements) for name in names]
+    return [_make_block(name, table, elements) for name in names]
+
+
+def _make_block(name: str, table: PeriodicTable, elements: pd.DataFrame | None) -> Block:
+    if name in _OF_TABLE:
+        return _OF_TABLE[name](table)
+    return _OF_ELEMENTS[name](elements) if name in _OF_ELEMENTS else _FIXED[name]()

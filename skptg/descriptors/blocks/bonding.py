@@ -1,0 +1,116 @@
+"""Blocks that build in chemical rules. They always read the shipped element data."""
+
+import numpy as np
+import pandas as pd
+
+from skptg._support.types import Array
+from skptg.chemistry.elements import BLOCK, SYMBOLS
+from skptg.datasets import load_elements
+
+from .base import Block
+from .pooling import over_pairs, shares, stacked, subset_means, total
+
+_ION_PROPERTIES = ["electron_negativity", "covalent_radius_cordero", "group", "period"]
+_CHARGE_RULES = ("lowest", "usual", "highest", "valence", "inert pair")
+_MIXING_TERMS = ("Miedema enthalpy", "work function", "electron density", "ionicity")
+
+
+def stoichiometry() -> Block:
+    """Return measures of the fractions alone."""
+    labels = ["number of elements", "min fraction", "max fraction", "sum of squared fractions"]
+    return Block.of(pd.DataFrame({"unused": 0.0}, SYMBOLS), shares, [*labels, "mixing entropy"])
+
+
+def orbitals() -> Block:
+    """Return mean properties of the s-, p-, d- and f-block atoms, each apart."""
+    frame = load_elements().frame[_ION_PROPERTIES]
+    blocks = frame.index.to_series().map(BLOCK)
+    parts = [frame.where(blocks == name).add_prefix(f"{name}-block mean ") for name in "spdf"]
+    frame = pd.concat(parts, axis=1)
+    return Block.of(frame, subset_means, frame.columns)
+
+
+def ions() -> Block:
+    """Return mean properties of the atoms that give electrons, and of those that take them."""
+    frame = load_elements().frame[[*_ION_PROPERTIES, "mendeleev_number", "gs_energy"]]
+    labels = (f"{side} mean {name}" for side in ("cation", "anion") for name in frame)
+    return Block.of(frame, _ion_means, labels)
+
+
+@stacked
+def _ion_means(w: Array, v: Array) -> Array:
+    excess = v[..., :1] - total(w * v[..., :1])
+    # The small constant gives the plain mean where no atom is more electronegative than another.
+    sides = [w * (np.maximum(sign * excess, 0) + 1e-4) for sign in (-1, 1)]
+    return np.concatenate([total(side * v) / total(side) for side in sides], axis=1)
+
+
+def mixing() -> Block:
+    """Return pair terms after Miedema's model of alloys and Pauling's of ionic bonds."""
+    frame = load_elements().frame
+    frame = frame.assign(area=frame["molar_volume"] ** (2 / 3))
+    frame = frame[["miedema_phi", "miedema_nws", "area", "electron_negativity"]]
+    labels = (f"{kind} {term}" for kind in ("mixing", "unlike pair") for term in _MIXING_TERMS)
+    return Block.of(frame, _mixing, labels)
+
+
+@stacked
+def _mixing(w: Array, v: Array) -> Array:
+    terms, pairs = np.split(over_pairs(w, v, _pair_terms), [-1], axis=1)
+    return np.concatenate([terms, terms / np.where(pairs > 0, pairs, 1)], axis=1)
+
+
+def _pair_terms(first: Array, second: Array) -> Array:
+    """Return the mixing terms of pairs, and a last column that counts them."""
+    phi, density, _, electronegativity = ((first - second) ** 2).T
+    _, inverse_density, inverse_area, _ = (1 / first + 1 / second).T
+    enthalpy = (9.4 * density - phi) / (inverse_density * inverse_area)
+    ionicity = 1 - np.exp(-electronegativity / 4)
+    return np.array([enthalpy, phi, density, ionicity, phi + density > 0]).T
+
+
+def charge() -> Block:
+    """Return how nearly the charges of the cations and anions can balance."""
+    frame = load_elements().frame
+    group, metal = frame["group"], frame["is_metal"] == 1
+    lowest, highest = frame["oxidation_state_min"], frame["oxidation_state_max"].clip(lower=0)
+    anion = (18 - group).where(group >= 13, 0).mask(frame.index == "H", 1)
+    charges = {
+        "rank": frame["electron_negativity"].rank(ascending=False, method="first"),
+        "anion": anion,
+        "lowest": lowest.where(lowest > 0, (highest - 2).clip(lower=0).mask(metal, 1)),
+        "usual": frame["oxidation_state"].clip(lower=0),
+        "highest": highest,
+        "valence": group.where(group <= 10, group - 10),
+        "inert pair": (group - 12).where(group.between(13, 17), highest),
+    }
+    labels = [
+        f"{measure} {rule} with {split}"
+        for measure in ("net charge", "imbalance")
+        for split in ("one anion", "best anions")
+        for rule in (*_CHARGE_RULES, "any")
+    ]
+    labels += ["anion fraction", "anion charge", "anion charge per cation", "electrons per anion"]
+    return Block.of(pd.DataFrame(charges), _charge_balance, labels)
+
+
+@stacked
+def _charge_balance(w: Array, v: Array) -> Array:
+    order, rows = v[..., 0].argsort(axis=0), np.arange(v.shape[1])
+    w, v = w[order, rows], v[order, rows]
+    # Entry j of these treats the j + 1 most electronegative elements as the anions.
+    sums = np.cumsum(w * v[..., 1:], axis=0)
+    taken, given = sums[..., :1], sums[-1, :, 1:] - sums[..., 1:]
+    net = given - taken
+    nearest = np.maximum(net[..., :1], 0) + np.minimum(net[..., 2:3], 0)
+    # Rounding keeps ties and exact balances the same, however the amounts were scaled.
+    net = np.concatenate([net, nearest], axis=2).round(10)
+
+    best, possible = net[0], v[0, :, 1:2] > 0
+    for split in range(1, len(w)):
+        possible = possible & (v[split, :, 1:2] > 0)
+        best = np.where(possible & (np.abs(net[split]) < np.abs(best)), net[split], best)
+    balances = np.concatenate([net[0], best], axis=1)
+    per_cation = taken[0] / np.maximum(1 - w[0], 0.01)
+    per_anion = sums[-1, :, 4:5] / np.maximum(w[0], 0.01)
+    return np.concatenate([balances, np.abs(balances), w[0], taken[0], per_cation, per_anion], 1)
