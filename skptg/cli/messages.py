@@ -1,8 +1,10 @@
 """What the commands say on standard error."""
 
 import signal
+import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -11,6 +13,25 @@ import click
 def note(message: str) -> None:
     """Tell the user something that is not a result."""
     click.echo(message, err=True)
+
+
+def is_watched() -> bool:
+    """Say whether standard error is a terminal. Progress bars would only litter a log."""
+    return sys.stderr.isatty()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, float], None]]:
+    """Yield a function that shows the rows done, and their share of the file if that is not 0."""
+    from tqdm import tqdm
+
+    def show(n_rows: int, share: float) -> None:
+        bar.total = round(n_rows / share) if share else None
+        bar.update(n_rows - bar.n)
+
+    # The delay keeps the bar off small files, and from below the first messages.
+    with tqdm(unit=" rows", unit_scale=True, delay=1, disable=not is_watched()) as bar:
+        yield show
 
 
 def first_few(items: Iterable[object], limit: int = 8) -> str:

@@ -133,11 +133,46 @@ def plot_option(*more_suffixes: str) -> Decorator:
     return click.option("--plot", type=OutputPath(*suffixes), help=text)
 
 
+def split_at_commas(
+    ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
+) -> list[str]:
+    """Let a repeatable option take several names at once."""
+    return [name.strip() for value in values for name in value.split(",")]
+
+
+def table_or_name(text: str) -> Any:
+    """Load the table in a .json file, and leave any other text as the name of something."""
+    from skptg import PeriodicTable
+
+    if not text.lower().endswith(".json"):
+        return text
+    if not Path(text).is_file():
+        raise FileNotFoundError(f"The table file {text} does not exist.")
+    return PeriodicTable.load(text)
+
+
 formula_option = click.option(
     "--formula", metavar="COLUMN", help="Column of formulas, if it is not obvious."
 )
 target_option = click.option(
     "--target", metavar="COLUMN", help="Column of the property, if it is not obvious."
+)
+task_option = click.option(
+    "--task",
+    type=click.Choice(["auto", "regression", "classification"]),
+    default="auto",
+    help="Whether the property is a quantity or a class, if it is not obvious.",
+)
+folds_option = click.option(
+    "--folds",
+    type=click.IntRange(2),
+    metavar="N",
+    default=5,
+    show_default=True,
+    help="Folds of the cross-validation.",
+)
+drop_option = click.option(
+    "--drop-bad-rows", is_flag=True, help="Learn without rows that have a bad formula or no value."
 )
 prefix_option = click.option(
     "--prefix", default="", help="Text to put before the names of the new columns."

@@ -1,14 +1,20 @@
 """A column's cells as text, numbers or class labels, in a Series indexed by row in the file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from skptg.cli.messages import first_few, quoted
+from skptg.chemistry.elements import SYMBOLS
+from skptg.cli.messages import first_few, note, quoted
 from skptg.cli.reading import Rows
 
 NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 MAYBE_THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+DATE = r"^(\d{4}-\d\d-\d\d|\d\d?[-.] ?(Feb|Sep|Nov)|(Feb|Sep|Nov)[- ]\d\d$|\d+/\d+/\d+$)"
 MISSING = ("", "-", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null")
 
 
@@ -29,6 +35,36 @@ def texts(rows: Rows, column: int) -> pd.Series:
     cells = as_strings(rows.table[column], name).to_numpy()
     index = pd.Index(rows.row_numbers, name="row")
     return pd.Series(cells, index=index, name=name.strip(), dtype=object)
+
+
+def formulas(rows: Rows, column: int) -> pd.Series:
+    """Return the cells as they are written, and explain a date, which the parser will refuse."""
+    cells = texts(rows, column)
+    dates = pc.match_substring_regex(as_strings(rows.table[column], rows.names[column]), DATE)
+    if len(mangled := cells[dates.to_numpy()]):
+        note(
+            f"{rows.file}, row {mangled.index[0]}: {quoted(mangled.iloc[0])} is a date. Excel "
+            "makes dates of formulas such as FeB2 and SeP2, unless their column is set to Text."
+        )
+    return cells
+
+
+@contextmanager
+def naming_the_file(rows: Rows, remedy: str) -> Iterator[None]:
+    """Add the file, the rows that were examined and a remedy to the report of bad formulas."""
+    try:
+        yield
+    except ValueError as error:
+        first, last = rows.row_numbers[[0, -1]]
+        raise ValueError(f"{rows.file}, rows {first} to {last}: {error}\n{remedy}") from None
+
+
+def symbols(rows: Rows, column: int) -> pd.Series:
+    """Return the cells as distinct element symbols."""
+    cells = texts(rows, column).str.strip()
+    _refuse(rows, cells[~cells.isin(SYMBOLS)], "element symbols, such as 'Fe'")
+    _refuse(rows, cells[cells.duplicated(keep=False)], "each element once")
+    return cells
 
 
 def numbers(rows: Rows, column: int, *, allow_missing: bool = False) -> pd.Series:

@@ -42,7 +42,7 @@ def with_columns(rows: Rows, new: pd.DataFrame) -> pa.Table:
 
 def from_frame(frame: pd.DataFrame) -> pa.Table:
     """Convert a frame's columns, without its index. NaN becomes an empty cell."""
-    columns = [pa.array(column.to_numpy(), from_pandas=True) for _, column in frame.items()]
+    columns = [pa.array(column, from_pandas=True) for _, column in frame.items()]
     return pa.table(columns, names=[str(name) for name in frame.columns])
 
 

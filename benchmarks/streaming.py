@@ -1,0 +1,85 @@
+"""Time and peak memory of ``skptg featurize`` as its input grows. Linux and macOS only.
+
+Usage: python benchmarks/streaming.py ../shared [paper] [full] [--scale 0.1]
+
+The formulas are generated, all distinct, so the shared folder is not read.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+# The smaller number of rows, and the formats in and out. A "full" row is several kilobytes.
+CASES = {
+    "paper": (1_000_000, [("csv", "csv"), ("parquet", "parquet")]),
+    "full": (20_000, [("csv", "csv"), ("parquet", "parquet")]),
+}
+
+
+def write_input(path, n_rows):
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyarrow import csv, parquet
+
+    from skptg.chemistry.elements import SYMBOLS
+
+    random, row = np.random.default_rng(0), np.arange(n_rows)
+    first, second, third = (pa.array(SYMBOLS).take(random.integers(2, 83, n_rows)) for _ in "ABC")
+    # The amounts spell the row's number, which makes every formula distinct.
+    a, b, c = (pa.array(1 + row // 216**k % 216).cast("string") for k in range(3))
+    formulas = pc.binary_join_element_wise(first, a, second, b, third, c, "O3", "")
+    table = pa.table({"id": row, "formula": formulas, "value": random.random(n_rows).round(4)})
+    (csv.write_csv if path.suffix == ".csv" else parquet.write_table)(table, path)
+
+
+def measure(preset, n_rows, source, result):
+    """Return the wall seconds, CPU seconds and peak megabytes of one run of the command."""
+    # A child's peak counts its parent's memory, so this process must stay small.
+    writer = get_context("spawn").Process(target=write_input, args=(source, n_rows))
+    writer.start()
+    writer.join()
+    start = perf_counter()
+    command = [sys.executable, "-m", "skptg", "featurize", source, "--preset", preset, "-o", result]
+    process = subprocess.Popen(command)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit("skptg featurize failed.")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared")
+    parser.add_argument("presets", nargs="*", default=list(CASES))
+    parser.add_argument("--scale", type=float, default=1, help="Factor on the numbers of rows.")
+    arguments = parser.parse_args()
+
+    print("| Preset | Files | Rows | Seconds | CPU seconds | µs a row | Peak MB | Target |")
+    print("|---|---|---|---|---|---|---|---|")
+    with TemporaryDirectory() as folder:
+        start_up, cpu, megabytes = measure("paper", 1, Path(folder, "a.csv"), Path(folder, "b.csv"))
+        print(f"| start-up | | 1 | {start_up:.1f} | {cpu:.1f} | | {megabytes:.0f} | |")
+        for preset in arguments.presets:
+            smaller, formats = CASES[preset]
+            for read, written in formats:
+                for factor, goal in (1, "under 1 GB"), (10, "under 1 GB; time in proportion"):
+                    n_rows = round(smaller * factor * arguments.scale)
+                    paths = Path(folder, f"in.{read}"), Path(folder, f"out.{written}")
+                    seconds, cpu, megabytes = measure(preset, n_rows, *paths)
+                    paths[1].unlink()
+                    print(
+                        f"| {preset} | {read} → {written} | {n_rows:,} | {seconds:.1f} | {cpu:.1f} "
+                        f"| {1e6 * (seconds - start_up) / n_rows:.1f} | {megabytes:.0f} | {goal} |",
+                        flush=True,
+                    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,139 @@
+"""``skptg table``: learn a periodic table."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from skptg.cli import options
+from skptg.cli.messages import is_watched
+
+if TYPE_CHECKING:
+    from skptg import Layout, PeriodicTable
+    from skptg.cli.reading import InputFile, Rows
+
+layout_option = click.option(
+    "--layout",
+    metavar="NAME",
+    default="square",
+    show_default=True,
+    help="line, square, rectangle, hexagonal, cuboid, cylinder, cone or spiral; or a size, such "
+    "as 5x18 or 5x5x5.",
+)
+
+
+@click.command()
+@layout_option
+@click.option("--symbol", metavar="COLUMN", help="Column of element symbols, if it is not obvious.")
+@click.option("--ignore", metavar="COLUMN", multiple=True, help="A column to leave out; repeat it.")
+@click.option("--impute", is_flag=True, help="Estimate missing element properties.")
+@click.option(
+    "--preset",
+    type=click.Choice(["default", "paper"]),
+    help="'paper' uses the settings of Kusaba et al.",
+)
+@click.option("--target", metavar="COLUMN", help="Learn the table that best predicts this column.")
+@options.formula_option
+@options.task_option
+@options.drop_option
+@options.output_option(".json", *options.TABULAR_SUFFIXES)
+@options.plot_option(".html")
+@options.prefix_option
+@options.seed_option
+@options.jobs_option
+@options.input_files("file", required=False)
+def table(
+    file: InputFile | None,
+    layout: str,
+    symbol: str | None,
+    ignore: tuple[str, ...],
+    impute: bool,
+    preset: str | None,
+    target: str | None,
+    formula: str | None,
+    task: str,
+    drop_bad_rows: bool,
+    output: Path | None,
+    plot: Path | None,
+    prefix: str,
+    seed: int,
+    jobs: int,
+) -> None:
+    """Learn a periodic table, and print it.
+
+    FILE has a row per element: its symbol and its properties. Without FILE, the shipped elements
+    are used. With --target, FILE has formulas and a property instead, and the table is the one
+    that best predicts it.
+
+    A .json output is the table itself, for 'skptg featurize --table'. The other formats hold the
+    elements' coordinates.
+    """
+    if target is None and (formula or drop_bad_rows or task != "auto"):
+        raise click.UsageError("--formula, --task and --drop-bad-rows need --target.")
+    if target is not None and (symbol or ignore or impute or preset):
+        raise click.UsageError("--symbol, --ignore, --impute and --preset do not go with --target.")
+    if file is None and (target is not None or symbol or ignore or impute):
+        raise click.UsageError("--target, --symbol, --ignore and --impute need a FILE.")
+
+    import skptg
+    from skptg.cli.training import read_elements, read_examples
+
+    rows = None
+    if file and target is not None:
+        formulas, y = read_examples(file.read(), formula, target, task, drop_bad_rows=drop_bad_rows)
+        supervised = skptg.SupervisedTableGenerator(layout=parse_layout(layout), random_state=seed)
+        learned = supervised.fit(formulas, y).table_
+    else:
+        if file:
+            rows = file.read()
+            elements = read_elements(rows, symbol, ignore, impute=impute)
+        else:
+            elements = skptg.datasets.load_elements().frame
+        generator = skptg.PeriodicTableGenerator.from_preset(
+            preset or "default",
+            layout=parse_layout(layout),
+            n_jobs=jobs,
+            verbose=is_watched(),
+            random_state=seed,
+        )
+        learned = generator.fit(elements).table_
+
+    if output:
+        _save(learned, rows, prefix, output)
+    if plot:
+        draw_table(learned, plot)
+    click.echo(learned)
+
+
+def parse_layout(text: str) -> str | Layout:
+    """Turn a size such as 5x18 into a grid, and leave a name to the generator."""
+    from skptg import Layout
+
+    if not re.fullmatch(r"\d+([x×]\d+){1,2}", text):
+        return text
+    sides = [int(side) for side in re.split("[x×]", text)]
+    return Layout.rectangle(*sides) if len(sides) == 2 else Layout.cuboid(*sides)
+
+
+def draw_table(learned: PeriodicTable, path: Path) -> None:
+    """Save a picture of a table, or a page on which it can be turned by hand."""
+    from skptg import plotting
+
+    interactive = path.suffix.lower() == ".html"
+    figure = plotting.plot_interactive_table(learned) if interactive else learned.plot()
+    plotting.save_figure(figure, path)
+
+
+def _save(learned: PeriodicTable, rows: Rows | None, prefix: str, path: Path) -> None:
+    from skptg.cli.writing import from_frame, with_columns, write_tables
+
+    coordinates = learned.coordinates.add_prefix(prefix)
+    if path.suffix.lower() == ".json":
+        learned.save(path)
+    elif rows is None:
+        write_tables([from_frame(coordinates.reset_index(names="symbol"))], path)
+    else:
+        write_tables([with_columns(rows, coordinates)], path)
