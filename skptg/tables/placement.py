@@ -1,0 +1,189 @@
+"""Annealing elements over nodes so that compounds' mean positions predict a target.
+
+Every stage splits the rows at random. One part draws the loss surface, and the elements then swap
+and move to lower the loss of the other part, so no row is ever judged by a surface that saw it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+from tqdm.auto import tqdm
+
+from skptg._support.jit import compiled
+from skptg._support.types import Array, Indices
+
+from .target_surface import Levels, Single, loss_surface
+
+# Temperatures and springs are in units of loss per row that an average element has.
+_HOT, _COLD, _SPRING = 0.15, 0.0007, 0.04
+# What a step away from the start costs, in rows' worth of loss. Data soon outweigh it.
+_ANCHOR = 0.3
+# An element in this many rows feels half of the pull of its chemical neighbours.
+_FEW_ROWS = 10
+_ROWS_SCORED, _ROWS_DRAWN = 3000, 20_000
+_PROPOSALS_PER_ELEMENT = 20
+
+
+class _Compounds(NamedTuple):
+    """The rows that a stage scores. Element N, which is in none, stands for an empty node."""
+
+    starts: Indices  # where each element's run of `rows` begins
+    rows: Indices
+    fractions: Single  # (N + 1, n)
+    points: Array  # (n, 3)
+    levels: Indices
+
+
+class _Board(NamedTuple):
+    """The nodes, and the costs of a placement that do not come from the data."""
+
+    nodes: Array  # (K, 3), in cells
+    shape: Indices
+    nearest: Indices  # (K, K): each node's others, nearest first
+    steps: Array  # (K, K) distances, in node spacings
+    springs: Array  # (N + 1, N) cost per step between two elements
+    anchors: Array  # (N + 1, K) cost of an element on a node
+
+
+def place_elements(
+    fractions: csr_array,
+    levels: Levels,
+    nodes: Array,
+    start: Indices,
+    properties: Array,
+    n_stages: int,
+    verbose: bool,
+    rng: Generator,
+) -> Indices:
+    """Return each element's node.
+
+    Parameters
+    ----------
+    fractions : csr_array of shape (n, N)
+        The compounds.
+    levels : Levels
+        Their targets.
+    nodes : ndarray of shape (K, L)
+        The layout, in at most three dimensions.
+    start : ndarray of shape (N,)
+        The unsupervised table.
+    properties : ndarray of shape (N, D)
+        Standardised element properties, which say who the chemical neighbours are.
+    n_stages : int
+        The number of temperatures.
+    verbose : bool
+        Whether to show a progress bar.
+    rng : Generator
+        The source of randomness.
+    """
+    (n, N), node_index = fractions.shape, start.copy()
+    n_scored = min(n // 2, _ROWS_SCORED)
+    per_element = fractions.nnz / N * n_scored / n
+    counts = np.bincount(fractions.indices, minlength=N)
+    pull = _SPRING * per_element * _FEW_ROWS / (_FEW_ROWS + counts)
+    board = _board(nodes, n, start, _ANCHOR * n_scored / n, _springs(properties, pull))
+    schedule = np.geomspace([_HOT * per_element, 3], [_COLD * per_element, 1], n_stages)
+    for temperature, bandwidth in tqdm(
+        schedule, "Placing elements", disable=not verbose, leave=False
+    ):
+        sample = rng.choice(n, min(n, n_scored + _ROWS_DRAWN), replace=False)
+        points = fractions[sample] @ board.nodes[node_index]
+        losses = loss_surface(points[n_scored:], sample[n_scored:], levels, board.shape, bandwidth)
+        scored = fractions[sample[:n_scored]].tocsc()
+        compounds = _Compounds(
+            np.append(scored.indptr, scored.nnz).astype(np.intp),
+            scored.indices.astype(np.uintp),  # unsigned indices spare a check in the inner loop
+            np.pad(scored.T.astype(np.float32).toarray(order="C"), [(0, 1), (0, 0)]),
+            points[:n_scored],
+            levels.of_row[sample[:n_scored]].astype(np.uintp),
+        )
+        _walk(compounds, board, losses, node_index, temperature, _PROPOSALS_PER_ELEMENT * N, rng)
+    return node_index
+
+
+def _springs(properties: Array, pull: Array) -> Array:
+    """Tie each element to the two or three that are most like it."""
+    ranks = rankdata(cdist(properties, properties).round(9), axis=1) - 1
+    ties = np.exp(-((ranks / 2.5) ** 2)) * (1 - np.eye(len(ranks)))
+    ties *= (pull / np.maximum(ties.sum(axis=1), 1e-9))[:, None]
+    return np.pad(ties + ties.T, [(0, 1), (0, 0)])
+
+
+def _board(nodes: Array, n_rows: int, start: Indices, anchor: float, springs: Array) -> _Board:
+    box = np.pad(nodes - nodes.min(axis=0), [(0, 0), (0, 3 - nodes.shape[1])])
+    # More rows resolve a finer surface.
+    side = {1: 200, 2: 56, 3: 22}[nodes.shape[1]] * min(1, n_rows / 10_000) ** 0.25
+    box = box / box.max() * max(side, 8) + 0.5
+    distances = cdist(box, box).round(9)
+    nearest = distances.argsort(axis=1, kind="stable")[:, 1:].copy()
+    steps = distances / np.median(distances[range(len(box)), nearest[:, 0]])
+    anchors = np.pad(anchor * steps[start], [(0, 1), (0, 0)])
+    return _Board(box, (box.max(axis=0) + 1.25).astype(np.intp), nearest, steps, springs, anchors)
+
+
+@compiled
+def _walk(
+    compounds: _Compounds,
+    board: _Board,
+    losses: Single,
+    node_index: Indices,
+    temperature: float,
+    n_proposals: int,
+    rng: Generator,
+) -> None:
+    """Take Metropolis steps on `node_index`, in place."""
+    N, K, anchors = len(node_index), len(board.nodes), board.anchors
+    element_on, current = np.full(K, N), np.zeros(len(compounds.levels))
+    for i in range(N):
+        element_on[node_index[i]] = i
+        _shift(compounds, board, losses, current, i, N, node_index[i], node_index[i], True)
+    for _ in range(n_proposals):
+        i = int(rng.random() * N)
+        a = node_index[i]
+        b = board.nearest[a, int(rng.random() ** 3 * (K - 1))]  # near nodes are likelier to suit
+        j = element_on[b]
+        change = anchors[i, b] - anchors[i, a] + anchors[j, a] - anchors[j, b]
+        for k in range(N):
+            if k != i and k != j:
+                stretch = board.steps[b, node_index[k]] - board.steps[a, node_index[k]]
+                change += (board.springs[i, k] - board.springs[j, k]) * stretch
+        change += _shift(compounds, board, losses, current, i, j, a, b, False)
+        if change < -temperature * np.log(rng.random()):
+            _shift(compounds, board, losses, current, i, j, a, b, True)
+            node_index[i], element_on[a], element_on[b] = b, j, i
+            if j < N:
+                node_index[j] = a
+
+
+@compiled
+def _shift(
+    compounds: _Compounds,
+    board: _Board,
+    losses: Single,
+    current: Array,
+    i: int,
+    j: int,
+    a: int,
+    b: int,
+    commit: bool,
+) -> float:
+    """Return the change in loss if element i goes from node a to b, and element j from b to a."""
+    starts, rows, fractions, points, levels = compounds
+    origin, end, change = board.nodes[a], board.nodes[b], 0.0
+    dx, dy, dz = end[0] - origin[0], end[1] - origin[1], end[2] - origin[2]
+    of_i, of_j, depth, height = fractions[i], fractions[j], board.shape[1], board.shape[2]
+    for element in (i, j):
+        for row in rows[starts[element] : starts[element + 1]]:
+            if element == j and of_i[row] > 0:
+                continue  # it was counted with i
+            w = np.float64(of_i[row]) - of_j[row]
+            x, y, z = points[row, 0] + w * dx, points[row, 1] + w * dy, points[row, 2] + w * dz
+            loss = losses[np.uintp((int(x) * depth + int(y)) * height + int(z)), levels[row]]
+            change += loss - current[row]
+            if commit:
+                points[row, 0], points[row, 1], points[row, 2], current[row] = x, y, z, loss
+    return change

@@ -1,0 +1,170 @@
+"""The table that best predicts a property."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state, column_or_1d
+from sklearn.utils.validation import check_scalar
+
+from skptg._support.parallel import seeded_runs
+from skptg._support.types import Seed
+from skptg.chemistry.compositions import fraction_matrix
+from skptg.chemistry.elements import ATOMIC_NUMBER
+from skptg.chemistry.formula import Amounts
+from skptg.datasets import load_elements
+from skptg.gtm.layouts import Layout
+from skptg.gtm.scaling import Scaling
+
+from .builtin import LEARNED_NAMES, load_table
+from .generator import PeriodicTableGenerator
+from .placement import place_elements
+from .table import PeriodicTable
+from .target_surface import Levels
+from .validation import check_element_frame, layout_for_elements
+
+MAX_CLASSES = 100
+# Whole numbers with this many values or fewer may be codes, whose order means nothing.
+_FEW_VALUES = 10
+
+
+class SupervisedTableGenerator(BaseEstimator):
+    """Learn the periodic table on which a compound's mean position best predicts a property.
+
+    It starts from the unsupervised table, and anneals swaps and moves of elements against the
+    held-out error of a smoother on φ(S). With few rows the table stays near its start, and an
+    element that is rare or absent follows the elements that are most like it.
+
+    Parameters
+    ----------
+    layout : str, Layout or array-like of shape (n_nodes, n_dimensions), default="square"
+        As for :class:`~skptg.PeriodicTableGenerator`, in at most three dimensions.
+    elements : DataFrame, optional
+        The properties of the elements to place, indexed by symbol. By default, the shipped H–Lr.
+    task : {"auto", "regression", "classification"}, default="auto"
+        "auto" takes as classes anything but numbers, and whole numbers of at most 10 values.
+    amounts : {"atoms", "weight"}, default="atoms"
+        Whether the numbers in the formulas count atoms or are shares by weight.
+    n_stages : int, default=500
+        Steps of the cooling schedule. More give a slightly better table, in proportionate time.
+    verbose : bool, default=False
+        Whether to show a progress bar on standard error.
+    random_state : int or RandomState, optional
+        Seeds the annealing.
+
+    Attributes
+    ----------
+    table_ : PeriodicTable
+        The learned table.
+    initial_table_ : PeriodicTable
+        The unsupervised table that it started from.
+    element_counts_ : Series
+        How many training rows hold each element.
+
+    Examples
+    --------
+    >>> from skptg.datasets import load_formation_enthalpies
+    >>> formulas, enthalpies = load_formation_enthalpies(return_X_y=True)
+    >>> SupervisedTableGenerator(n_stages=50, random_state=0).fit(formulas, enthalpies).table_
+    <PeriodicTable 'supervised square': 103 elements in 2-D>
+    """
+
+    def __init__(
+        self,
+        layout: str | Layout | ArrayLike = "square",
+        elements: pd.DataFrame | None = None,
+        *,
+        task: str = "auto",
+        amounts: Amounts = "atoms",
+        n_stages: int = 500,
+        verbose: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.layout = layout
+        self.elements = elements
+        self.task = task
+        self.amounts = amounts
+        self.n_stages = n_stages
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Iterable[Any], y: ArrayLike) -> Self:
+        """Learn the table.
+
+        Parameters
+        ----------
+        X : list, array, Series or one-column DataFrame
+            Formulas, dicts of amounts, or pymatgen Compositions or Structures.
+        y : array-like of shape (n_samples,)
+            The property: numbers, or class labels.
+
+        Returns
+        -------
+        self
+        """
+        check_scalar(self.n_stages, "n_stages", Integral, min_val=1)
+        properties = check_element_frame(
+            load_elements().frame if self.elements is None else self.elements
+        )
+        layout = layout_for_elements(self.layout, len(properties))
+        if layout.nodes.shape[1] > 3:
+            raise ValueError("A supervised table's layout can have at most three dimensions.")
+        fractions = fraction_matrix(X, amounts=self.amounts, allowed=list(properties.index))
+        fractions = fractions[:, [ATOMIC_NUMBER[symbol] - 1 for symbol in properties.index]]
+        levels = _levels(y, fractions.shape[0], self.task)
+
+        seed = check_random_state(self.random_state)
+        if self.elements is None and isinstance(self.layout, str) and self.layout in LEARNED_NAMES:
+            start = load_table(self.layout)
+        else:
+            quick = PeriodicTableGenerator(layout, n_swaps=10_000, n_restarts=1, random_state=seed)
+            start = quick.fit(properties).table_
+        scaled = Scaling.of(properties.to_numpy()).apply(properties.to_numpy())
+        problem = (fractions, levels, start.layout.nodes, start.node_index, scaled)
+        [node_index] = seeded_runs(
+            lambda rng: place_elements(*problem, self.n_stages, self.verbose, rng), 1, 1, seed
+        )
+        self.initial_table_ = start
+        self.element_counts_ = pd.Series((fractions > 0).sum(axis=0), properties.index)
+        self.table_ = PeriodicTable.from_nodes(
+            start.layout, node_index, properties, name=f"supervised {layout.kind}"
+        )
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
+        return tags
+
+
+def _levels(y: ArrayLike | None, n_rows: int, task: str) -> Levels:
+    if task not in ("auto", "regression", "classification"):
+        raise ValueError(f"task must be 'auto', 'regression' or 'classification', not {task!r}.")
+    if y is None:
+        raise ValueError("A supervised table requires y to be passed, but the target y is None.")
+    target = pd.Series(column_or_1d(np.asarray(y, dtype=object))).infer_objects()
+    if len(target) != n_rows:
+        raise ValueError(f"There are {n_rows} compositions, but {len(target)} targets.")
+    if (bad := target.isna() | target.isin([np.inf, -np.inf])).any():
+        raise ValueError(
+            f"y has {bad.sum()} missing or infinite values, first in row {bad.idxmax()}."
+        )
+    codes, values = pd.factorize(target)
+    if len(values) < 2:
+        raise ValueError("y must take at least two values: a constant cannot arrange a table.")
+    if task == "auto" and target.dtype.kind in "iuf":
+        is_code = len(values) <= _FEW_VALUES and (target % 1 == 0).all()
+        task = "classification" if is_code else "regression"
+    if task == "regression":
+        return Levels.of_numbers(target.to_numpy(float))
+    if len(values) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(values)} classes, and the limit is {MAX_CLASSES}. "
+            "If it holds numbers as text, convert them."
+        )
+    return Levels.of_classes(codes)
