@@ -58,7 +58,7 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     >>> from skptg import PeriodicImputer
     >>> melting = pd.DataFrame({"K": [454, 371, None, 312, 302]}, ["Li", "Na", "K", "Rb", "Cs"])
     >>> PeriodicImputer().fit_transform(melting).round(-1).ravel()
-    array([450., 370., 330., 310., 300.])
+    array([450., 370., 340., 310., 300.])
     """
 
     def __init__(self, *, atomic_number: str | int | None = None) -> None:

@@ -49,7 +49,7 @@ class Tested:
 def default_model(task: str) -> Any:
     """Return extra trees, which need no scaling and suit two columns as well as a thousand."""
     forest = ExtraTreesRegressor if task == "regression" else ExtraTreesClassifier
-    return forest(n_estimators=60, max_features=0.25)
+    return forest(n_estimators=50, max_features=0.25)
 
 
 def describe(

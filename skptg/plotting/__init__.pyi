@@ -4,6 +4,9 @@ from .discovery import plot_prediction_table as plot_prediction_table
 from .discovery import plot_projection as plot_projection
 from .discovery import plot_roc_curves as plot_roc_curves
 from .interactive import plot_interactive_table as plot_interactive_table
+from .knn import plot_knn as plot_knn
+from .knn import plot_knn_errors as plot_knn_errors
+from .knn import plot_knn_line as plot_knn_line
 from .landscape import plot_landscape as plot_landscape
 from .landscape import plot_landscapes as plot_landscapes
 from .notebook import comparison_html as comparison_html
@@ -12,6 +15,3 @@ from .results import plot_predictions as plot_predictions
 from .results import plot_trace as plot_trace
 from .saving import save_figure as save_figure
 from .table import plot_table as plot_table
-from .knn import plot_knn as plot_knn
-from .knn import plot_knn_errors as plot_knn_errors
-from .knn import plot_knn_line as plot_knn_line
