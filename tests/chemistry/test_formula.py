@@ -75,9 +75,25 @@ def test_spellings_agree_with_pymatgen_on_the_plain_formula(plain, text):
 
 @pytest.mark.parametrize(
     "text",
-    """YBCO Ti6Al4V Li1.2H2O4 Ca1.5H2Os Na0.3(H2O)1.3CoO2 LaO.9F.1FeAs Ba2In2O4.5(OH) LaO1.5FeAs
-    Ca10(PO4)5.5(OH)2 (GeTe)2.5Sb2Te3 Na3V2(PO4)2.5O2F (NH4)2.5HPW12O40 CuSO4.5H2O1 CsVI3 (I2)3
-    Li7P3S10.5BrO S3.25Fe2H4""".split(),
+    [
+        "YBCO",
+        "Ti6Al4V",
+        "Li1.2H2O4",
+        "Ca1.5H2Os",
+        "Na0.3(H2O)1.3CoO2",
+        "LaO.9F.1FeAs",
+        "Ba2In2O4.5(OH)",
+        "LaO1.5FeAs",
+        "Ca10(PO4)5.5(OH)2",
+        "(GeTe)2.5Sb2Te3",
+        "Na3V2(PO4)2.5O2F",
+        "(NH4)2.5HPW12O40",
+        "CuSO4.5H2O1",
+        "CsVI3",
+        "(I2)3",
+        "Li7P3S10.5BrO",
+        "S3.25Fe2H4",
+    ],
 )
 def test_text_that_only_resembles_a_doubtful_kind_is_read_as_written(text):
     assert parse_formula(text) == close_to(Composition(text).get_el_amt_dict())

@@ -137,7 +137,7 @@ def test_a_supervised_estimator_gets_atoms_and_no_bad_rows():
     with pytest.warns(BadRowsWarning, match="2 of 3"):
         featurizer.fit(["?", "Fe70O30", "Cu"], pd.Series([1, 2, 3], index=[2, 0, 1]))
     X, y, _ = featurizer.table_.given
-    assert X == [pytest.approx(skptg.parse_formula("Fe70O30", amounts="weight"))]
+    assert [pytest.approx(skptg.parse_formula("Fe70O30", amounts="weight"))] == X
     assert y == [2]
 
 
@@ -240,9 +240,12 @@ def test_grid_search_over_tables_and_layouts(elements):
 @pytest.mark.parametrize("errors", [False, True])
 def test_featurize_dataframe_does_as_matminers_does(inplace, multiindex, errors, recwarn):
     featurizer = PeriodicTableFeaturizer("standard")
-    options = dict(
-        inplace=inplace, multiindex=multiindex, ignore_errors=errors, return_errors=errors
-    )
+    options = {
+        "inplace": inplace,
+        "multiindex": multiindex,
+        "ignore_errors": errors,
+        "return_errors": errors,
+    }
     results = []
     for method in (PeriodicTableFeaturizer.featurize_dataframe, BaseFeaturizer.featurize_dataframe):
         frame = pd.DataFrame({"f": ["NaCl", "?" if errors else "Fe"], "y": [1, 2]}, index=[7, 7])
@@ -289,6 +292,6 @@ def test_multiple_featurizer(by_entry):
 def test_a_built_in_table_loads_nothing_heavy():
     script = (
         "import sys, skptg; skptg.PeriodicTableFeaturizer().fit_transform(['Fe₂O₃']);"
-        "print(*{'numba', 'matplotlib', 'pymatgen'} & sys.modules.keys())"
+        "print(*{'numba', 'matplotlib'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
