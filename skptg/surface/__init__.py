@@ -1,0 +1,5 @@
+"""Crystal surfaces by cellular automaton: simulate rules, learn their physics, design new ones."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
