@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from skptg import Layout, PeriodicTable
     from skptg.cli.reading import InputFile, Rows
 
-layout_option = click.option(
+
+@click.command()
+@click.option(
     "--layout",
     metavar="NAME",
     default="square",
@@ -23,10 +25,6 @@ layout_option = click.option(
     help="line, square, rectangle, hexagonal, cuboid, cylinder, cone or spiral; or a size, such "
     "as 5x18 or 5x5x5.",
 )
-
-
-@click.command()
-@layout_option
 @click.option("--symbol", metavar="COLUMN", help="Column of element symbols, if it is not obvious.")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="A column to leave out; repeat it.")
 @click.option("--impute", is_flag=True, help="Estimate missing element properties.")
@@ -84,7 +82,9 @@ def table(
     rows = None
     if file and target is not None:
         formulas, y = read_examples(file.read(), formula, target, task, drop_bad_rows=drop_bad_rows)
-        supervised = skptg.SupervisedTableGenerator(layout=parse_layout(layout), random_state=seed)
+        supervised = skptg.SupervisedTableGenerator(
+            _parse_layout(layout), task=task, verbose=is_watched(), random_state=seed
+        )
         learned = supervised.fit(formulas, y).table_
     else:
         if file:
@@ -94,7 +94,7 @@ def table(
             elements = skptg.datasets.load_elements().frame
         generator = skptg.PeriodicTableGenerator.from_preset(
             preset or "default",
-            layout=parse_layout(layout),
+            layout=_parse_layout(layout),
             n_jobs=jobs,
             verbose=is_watched(),
             random_state=seed,
@@ -108,7 +108,7 @@ def table(
     click.echo(learned)
 
 
-def parse_layout(text: str) -> str | Layout:
+def _parse_layout(text: str) -> str | Layout:
     """Turn a size such as 5x18 into a grid, and leave a name to the generator."""
     from skptg import Layout
 

@@ -1,0 +1,242 @@
+import importlib
+import io
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import skptg
+from skptg import PeriodicTable, PeriodicTableFeaturizer
+from skptg.cli import formats, main
+from skptg.datasets import load_elements, load_formation_enthalpies
+from skptg.descriptors.blocks import PRESETS
+from skptg.gtm import LAYOUT_NAMES
+
+FORMULAS, ENTHALPIES = (values[::35] for values in load_formation_enthalpies(return_X_y=True))
+QUICK = "-d standard,fractions --folds 2"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({"formula": FORMULAS, "H (eV)": ENTHALPIES}).to_csv("train.csv", index=False)
+
+
+@pytest.fixture
+def elements():
+    frame = load_elements(subset="paper").frame.iloc[:12, :6].rename_axis("Element")
+    frame.assign(remark="checked").to_csv("elements.csv")
+    return frame
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(formats, "PIECE_ROWS", 2)
+    monkeypatch.setattr(importlib.import_module("skptg.cli.featurize"), "BATCH_ROWS", 2)
+
+
+def invoke(command, content):
+    if content is not None:
+        Path("in.csv").write_text(content, encoding="utf-8")
+    return CliRunner().invoke(main, command, catch_exceptions=False)
+
+
+def run(command, content=None):
+    result = invoke(command, content)
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+def refusal(command, content=None):
+    result = invoke(command, content)
+    assert result.exit_code != 0
+    assert not result.stdout
+    return result.stderr
+
+
+def frame_of(result):
+    return pd.read_csv(io.StringIO(result.stdout), float_precision="round_trip")
+
+
+def test_featurize_adds_columns_and_changes_nothing():
+    result = run("featurize in.csv --table standard", "id, Formula \n007, NaCl\n\nNA, NaN\n")
+    assert result.stdout == (
+        "id,Formula ,standard mean group,standard mean period\n007,NaCl,9,3\nNA,NaN,8,2.5\n"
+    )
+    assert not result.stderr
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_streamed_descriptors_are_exactly_the_librarys(preset, small_batches):
+    formulas = ["Fe2O3", "CuSO4·5H2O", "Si", "NaN", "LiCoO2"]
+    pd.DataFrame({"composition": formulas}).to_parquet("in.parquet")
+    featurizer = PeriodicTableFeaturizer.from_preset(preset)
+    run(f"featurize in.parquet --preset {preset} -o out.parquet")
+    for frame in (
+        pd.read_parquet("out.parquet"),
+        frame_of(run(f"featurize in.parquet --preset {preset}")),
+    ):
+        assert frame.columns.tolist() == ["composition", *featurizer.feature_labels()]
+        np.testing.assert_array_equal(frame.iloc[:, 1:], featurizer.transform(formulas))
+
+
+def test_featurize_takes_blocks_and_weights():
+    result = run("featurize in.csv --blocks mean,spread --amounts weight", "formula\nFe70Cr30\n")
+    featurizer = PeriodicTableFeaturizer(blocks=["mean", "spread"], amounts="weight")
+    np.testing.assert_array_equal(frame_of(result).iloc[:, 1:], featurizer.transform(["Fe70Cr30"]))
+
+
+def test_a_late_bad_row_is_named_and_leaves_no_file(small_batches):
+    message = refusal("featurize in.csv -o out.csv", "formula\nH\nHe\n\nLi\nXx2\n")
+    assert "row 6, 'Xx2'" in message
+    assert "--on-error nan" in message
+    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "train.csv"]
+
+
+def test_bad_rows_can_be_left_empty_and_are_counted_once(small_batches):
+    result = run("featurize in.csv --on-error nan", "formula,n\nXx,1\nH,2\n,3\nHe,4\n02-Feb,5\n")
+    assert frame_of(result)["cone mean u1"].isna().tolist() == [True, False, True, False, True]
+    assert result.stderr.count("Warning:") == 1
+    assert "3 of 5 rows" in result.stderr
+    assert "row 6: '02-Feb' is a date" in result.stderr
+
+
+def test_new_columns_never_replace_old_ones():
+    run("featurize train.csv -o once.csv")
+    assert "--prefix" in refusal("featurize once.csv")
+    twice = frame_of(run("featurize once.csv --prefix new_"))
+    assert twice["new_cone mean u1"].equals(twice["cone mean u1"])
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("composition,formula\nH,NaCl\n", ""),
+        ("formula weight,Pretty_Formula\n58,NaCl\n", ""),
+        ("compound,salt\ntable salt,NaCl\n", ""),
+        ("formula,my salt\nH,NaCl\n", "--formula MY_SALT"),
+        ("Salts\n\nformula\nNaCl\n", "--skip-rows 1"),
+    ],
+)
+def test_the_formula_column_is_found(content, options):
+    result = run(f"featurize in.csv --table standard {options}", content)
+    assert result.stdout.endswith("NaCl,9,3\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "content", "message"),
+    [
+        ("featurize in.csv", "a,b\nH,He\n", "any of 'a', 'b'. Choose with --formula"),
+        ("featurize in.csv", "NaCl\nKCl\n", "not the header"),
+        ("featurize in.csv", "Salts,\nformula,y\nNaCl,1\n", "--skip-rows"),
+        ("featurize in.csv --formula f", "f,f\nH,He\n", "2 columns called 'f'"),
+        ("featurize in.csv -o out.parquet", "formula,a,a\nH,1,2\n", "distinct column names"),
+        ("featurize train.csv --table round", None, "Unknown table"),
+        ("featurize train.csv --table lost.json", None, "does not exist"),
+        ("featurize train.csv -o ./train.csv", None, "also an input"),
+        ("featurize train.csv -o out.xlsx", None, "end its name in .csv"),
+        ("demo --plot lost/plot.png", None, "does not exist"),
+        ("compare train.csv --plot plot.html", None, "end its name in .png"),
+        ("compare in.csv", "formula,a,b\nH,1.5,2.5\n", "Choose with --target"),
+        ("compare in.csv", "formula,id,kind\nH,1,gas\n", "Choose with --target"),
+        ("compare in.csv", "formula,y\nH,1.5\nHe,\n", "row 3. --drop-bad-rows"),
+        ("compare in.csv", "formula,y\nH,1.5\nHe,low\nLi,low\n", "row 3 has 'low'"),
+        ("compare train.csv --target formula", None, "already in use"),
+        ("table in.csv", "symbol,a\nH,1\nTotal,1\n", "row 3 has 'Total'"),
+        ("table in.csv", "symbol,a\nH,1\nH,2\n", "each element once"),
+        ("table in.csv", "symbol,a\nH,1\nHe,\n", "'a' in row 3. Use --impute"),
+        ("table --layout 2x2", None, "fewer nodes (4)"),
+    ],
+)
+def test_a_mistake_gets_one_line(command, content, message):
+    (line,) = (line for line in refusal(command, content).splitlines() if ": taking " not in line)
+    assert message in line
+
+
+def test_a_link_to_the_input_is_not_written_over():
+    Path("link.csv").hardlink_to("train.csv")
+    assert "also an input" in refusal("featurize train.csv -o link.csv")
+
+
+def test_compare_gives_the_librarys_scores_from_a_messy_file():
+    messy = pd.DataFrame({" Formula": [*FORMULAS, "Total", "Si"], "H": [*ENTHALPIES, -50, None]})
+    messy.assign(source="book").to_csv("in.csv", sep=";", decimal=",", encoding="utf-8-sig")
+    result = run(f"compare in.csv {QUICK} --drop-bad-rows -o out.csv --plot out.svg")
+    expected = skptg.compare_descriptors(FORMULAS, ENTHALPIES, ["standard", "fractions"], cv=2)
+    written = pd.read_csv("out.csv", index_col="descriptor")
+    pd.testing.assert_series_equal(written["mae"], expected.summary["mae"], check_names=False)
+    assert "taking 'H' as the target" in result.stderr
+    assert "leaving out 2 of" in result.stderr
+    assert "<svg" in Path("out.svg").read_text()
+
+
+def test_compare_takes_classes():
+    classes = np.where(ENTHALPIES < -1.5, "stable", "less so")
+    pd.DataFrame({"formula": FORMULAS, "kind": classes}).to_excel("in.xlsx", index=False)
+    assert "ExtraTreesClassifier" in run(f"compare in.xlsx {QUICK}").stdout
+
+
+def test_a_learned_table_is_the_librarys_and_serves_featurize(elements):
+    result = run("table elements.csv --layout 4x5 --seed 3 -o table.json --plot table.html")
+    generator = skptg.PeriodicTableGenerator(skptg.Layout.rectangle(4, 5), random_state=3)
+    expected = generator.fit(elements).table_
+    assert result.stdout == f"{expected}\n"
+    assert "leaving out 'remark'" in result.stderr
+    assert "plotly" in Path("table.html").read_text(encoding="utf-8")
+    described = frame_of(run("featurize in.csv --table table.json", "formula\nLi\n"))
+    assert described.iloc[0, 1:].tolist() == expected.coordinates.loc["Li"].tolist()
+
+
+def test_coordinates_are_written_beside_the_elements_own_columns(elements):
+    elements.iloc[3, 1] = np.nan
+    elements.assign(cas="1333-74-0")[::-1].to_csv("in.csv")
+    for output in "table.json", "out.csv":
+        run(f"table in.csv --impute --ignore cas --preset paper -o {output}")
+    written = pd.read_csv("out.csv", index_col="Element")
+    pd.testing.assert_frame_equal(written[elements.columns], elements[::-1])
+    coordinates = PeriodicTable.load("table.json").coordinates
+    np.testing.assert_allclose(written[["u1", "u2"]], coordinates.loc[written.index])
+
+
+def test_options_that_would_be_ignored_are_refused():
+    assert "need --target" in refusal("table train.csv --formula formula")
+    assert "do not go with --target" in refusal("table train.csv --target y --impute")
+    assert "need a FILE" in refusal("table --target y")
+    assert "once for each file" in refusal("featurize train.csv --sep , --sep ,")
+
+
+def test_the_help_names_every_layout():
+    text = run("table --help").stdout
+    assert all(name in text for name in LAYOUT_NAMES)
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "skptg", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "featurize" in result.stdout
+    assert not any(name in result.stderr for name in ("numpy", "pyarrow", "tqdm"))
+
+
+def test_a_request_to_terminate_leaves_no_file(monkeypatch):
+    monkeypatch.setattr(
+        PeriodicTableFeaturizer, "transform", lambda *_: signal.raise_signal(signal.SIGTERM)
+    )
+    assert "Aborted" in refusal("featurize train.csv -o out.csv")
+    assert [path.name for path in Path().iterdir()] == ["train.csv"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev/stdin.")
+def test_it_reads_a_pipe_and_is_quiet_when_its_own_is_closed():
+    command = [sys.executable, "-m", "skptg", "featurize", "/dev/stdin"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as process:
+        process.stdin.write(b"formula\n" + b"NaCl\n" * 10_000)
+        process.stdin.close()
+        assert process.stdout.readline().startswith(b"formula,cone mean u1")
+        process.stdout.close()
+        assert process.stderr.read() == b""
