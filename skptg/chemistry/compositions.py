@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -139,7 +139,7 @@ def read_batch(
     formulas, errors = _plain_forms(entries, amounts)
     rows, columns, counts = _merged(*read_terms(formulas))
     counts *= _atoms_per_amount(amounts, None if allowed is None else frozenset(allowed))[columns]
-    totals = np.bincount(rows, counts, len(entries))
+    totals = _sums(rows, counts, len(entries))
 
     if np.count_nonzero(totals) + np.count_nonzero(np.isfinite(totals)) < 2 * len(entries):
         errors = _unusable_rows(rows, columns, totals, allowed) | errors
@@ -231,8 +231,13 @@ def _merged(rows: Indices, columns: Indices, counts: Array) -> tuple[Indices, In
     changes = keys[1:] != keys[:-1]
     if np.count_nonzero(changes) < len(changes):
         first = np.concatenate(([True], changes))
-        rows, columns, counts = rows[first], columns[first], np.bincount(first.cumsum() - 1, counts)
+        rows, columns, counts = rows[first], columns[first], _sums(first.cumsum() - 1, counts, 0)
     return rows, columns, counts
+
+
+def _sums(groups: Indices, values: Array, n_groups: int) -> Array:
+    """Add each group's values strictly in order, so that rounding cannot depend on the batch."""
+    return cast(Array, np.bincount(groups, values, n_groups))
 
 
 @lru_cache(maxsize=64)

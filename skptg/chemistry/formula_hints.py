@@ -11,6 +11,7 @@ _LATIN = str.maketrans(
 )
 _BY_LOWER_CASE = {symbol.lower(): symbol for symbol in SYMBOLS[:94]}
 _ABBREVIATIONS = {"MA": "(CH3NH3)", "FA": "(CH(NH2)2)"}
+_CATION = re.compile("[MF]A(?=Pb|Sn|Ge|[0-9.])")
 _VARIABLE = "is a variable; put a number in its place"
 
 # The first pattern that matches at the character gives the cause, and what may replace the match.
@@ -64,11 +65,9 @@ def explain_stray(text: str, position: int) -> Refusal:
         cause = f"{_named(character)} only looks like a Latin letter"
         return Refusal(cause, position, text.translate(_LATIN))
     for start in (position, position - 1):
-        if (short := text[start : start + 2]) in _ABBREVIATIONS and re.match(
-            "..(?:Pb|Sn|Ge|[0-9.])", text[start:]
-        ):
-            spelling = text[:start] + _ABBREVIATIONS[short] + text[start + 2 :]
-            return Refusal(f"{short!r} is an abbreviation", start, spelling)
+        if cation := _CATION.match(text, start):
+            spelled = text[:start] + _ABBREVIATIONS[cation[0]] + text[cation.end() :]
+            return Refusal(f"{cation[0]!r} is an abbreviation", start, spelled)
     if re.fullmatch("[A-Z][xyz]", pair) and character in SYMBOLS:
         position += 1
     for pattern, cause, replacement in _HINTS:

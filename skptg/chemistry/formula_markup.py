@@ -94,7 +94,7 @@ _MARKUP = _rules(
     (rf"(?i)<(?:sub|inf)>{_AMOUNT}</(?:sub|inf)>", _subscript),
     (r"(?i)<sub>(\([a-z]+\))</sub>", lambda match: match[1]),
     (r"\\[dt]?frac\{([0-9]+)\}\{([0-9]+)\}", lambda match: f" {match[1]}/{match[2]} "),
-    (rf"(?:_|\\textsubscript) *\{{{_AMOUNT}\}}", _subscript),
+    (rf"(?:_(?:\\mathrm|\\text)?|\\textsubscript) *\{{{_AMOUNT}\}}", _subscript),
     (r"_\{(\([a-z]+\))\}", lambda match: match[1]),
     (r"_([0-9]*\.?[0-9]+(?:/[0-9]+|[eE][-+]?[0-9]+)?|\.(?=\$))", _subscript),
     (r"(?i)<sup>([0-9]?[-+])</sup>", _superscript),

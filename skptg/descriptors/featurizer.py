@@ -233,9 +233,9 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
     def _forget(self, changed: str) -> None:
         if changed in ("table", "elements"):
-            vars(self).pop("table_", None)
+            self.__dict__.pop("table_", None)
         if changed in ("table", "elements", "blocks"):
-            vars(self).pop("_prepared", None)
+            self.__dict__.pop("_prepared", None)
 
     def _prepare(self) -> tuple[list[Block], frozenset[str]]:
         """Return the blocks, and the elements that all of them cover."""
