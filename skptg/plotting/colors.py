@@ -84,7 +84,7 @@ def color_elements(table: PeriodicTable, color: ElementValues, cmap: Palette = N
     else:
         choices = ", ".join(dict.fromkeys([*_SCHEMES, *properties]))
         raise ValueError(f"Cannot colour by {color!r}. Give values by symbol, or one of {choices}.")
-    if pd.api.types.is_numeric_dtype(values):
+    if values.dtype.kind in "biu":
         values = values.convert_dtypes()  # so that whole numbers and booleans outlive gaps
     return color_values(values.reindex(table.coordinates.index), cmap)
 

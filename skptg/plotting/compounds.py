@@ -13,13 +13,14 @@ from skptg.chemistry import fraction_matrix
 from skptg.descriptors.blocks import make_blocks
 from skptg.tables import PeriodicTable
 
-from .canvas import MANY_POINTS, marker_area, one_column
+from .canvas import MANY_POINTS, marker_area, one_column, own_or_new_axes
 from .colors import GREY, INDIGO, Coloring, Palette, color_values, continuous_scale
-from .tiles import draw_frame, draw_key, draw_tiles, tile_inches
+from .tiles import draw_frame, draw_key, draw_tiles
 from .views import View, resolve_table, top_view
 
 #: Small enough to leave the compounds in view, and large enough to read.
-_TILE_INCHES = 0.24
+_TILE_INCHES = 0.22
+_PAGE_INCHES = (9, 6.5)
 
 
 def plot_compounds(
@@ -45,7 +46,7 @@ def plot_compounds(
     formulas : sequence
         Formulas, or any compositions that the featurizer takes.
     values : array-like of shape (n_compounds,), optional
-        A number or a class for each compound. Those without one are drawn in grey, underneath.
+        A number or a class for each compound, matched by position. Those without one are grey.
     label : str, optional
         What the values are. By default, the name of their Series.
     dimensions : (int, int), default=(0, 1)
@@ -74,7 +75,9 @@ def plot_compounds(
         coloring = color_values(series if label is None else series.rename(label), cmap)
 
     view = top_view(table, (dimensions[0], dimensions[1]))
-    ax = draw_frame(view, ax)
+    extent = np.ptp(view.bounds, axis=0)
+    ax = draw_frame(view, own_or_new_axes(ax, *extent * min(_PAGE_INCHES / extent) + [1.6, 0.7]))
+    size = min(0.94, _TILE_INCHES * ax.figure.dpi / min(ax.bbox.size / extent))
     if coloring is None and len(points) <= MANY_POINTS:
         _draw_dots(ax, points, INDIGO, len(points))
     elif coloring is None:
@@ -82,7 +85,6 @@ def plot_compounds(
         draw_key(ax, view, Coloring(pd.Series([], name="compounds"), scale=counts))
     else:
         draw_key(ax, view, _draw_colored(ax, view, points, coloring))
-    size = min(0.94, _TILE_INCHES / tile_inches(view))
     draw_tiles(ax, table, view, np.tile([1, 1, 1, 0.8], (len(table), 1)), size=size, numbers=False)
     return ax
 

@@ -11,7 +11,7 @@ from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.tables import PeriodicTable
 
 from .colors import GREY, Coloring, ElementValues, Palette, color_elements, ink_on
-from .table import nodes_by_atomic_number
+from .table import by_atomic_number
 from .views import RINGED, View, make_view, resolve_table
 
 _TILE_PIXELS = 40
@@ -60,7 +60,7 @@ def plot_interactive_table(
     empty = np.delete(nodes, table.node_index, axis=0)
     figure.add_trace(_trace(empty, mode="markers", marker={"size": 3, "color": GREY}, **aside))
     if path:
-        stops = nodes[nodes_by_atomic_number(table)]
+        stops = nodes[table.node_index[by_atomic_number(table)]]
         figure.add_trace(_trace(stops, mode="lines", line={"color": GREY, "width": 3}, **aside))
     _add_elements(figure, nodes[table.node_index], coloring, marker)
     return figure

@@ -33,7 +33,8 @@ def plot_trace(fitted: Any) -> Figure:
     Parameters
     ----------
     fitted : estimator or DataFrame
-        A fitted :class:`~skptg.GTMLDLVTransformer`, or its ``trace_``.
+        A fitted :class:`~skptg.GTMLDLVTransformer` or :class:`~skptg.PeriodicTableGenerator`,
+        or its ``trace_``.
 
     Returns
     -------
@@ -41,7 +42,7 @@ def plot_trace(fitted: Any) -> Figure:
     """
     trace = getattr(fitted, "trace_", fitted)
     if not isinstance(trace, pd.DataFrame) or not {"chain", "sweep", *_TRACED} <= set(trace):
-        raise ValueError("Expected a fitted GTMLDLVTransformer, or its trace_.")
+        raise ValueError("Give a fitted GTMLDLVTransformer or PeriodicTableGenerator, or a trace_.")
     figure, axes = plt.subplots(2, sharex=True, figsize=(6.4, 4.4), layout="constrained")
     chains = trace.groupby("chain")
     colors = (INDIGO, *(color for color in QUALITATIVE if color not in (INDIGO, PALE)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from skptg._support.types import Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER
@@ -63,8 +64,14 @@ def plot_table(
     ax = draw_frame(drawing, ax)
     draw_empty_nodes(ax, table, drawing)
     if path:
-        stops = drawing.centres[nodes_by_atomic_number(table)] * drawing.scale
-        ax.plot(*stops.T, color="#555B66", linewidth=0.9, zorder=2, gid="path")
+        order = by_atomic_number(table)
+        stops = drawing.centres[table.node_index[order]] * drawing.scale
+        # Each step has a darker shade of the tile that it leaves, so crossing steps stay apart.
+        shades = coloring.fills[order[:-1]] * [0.75, 0.75, 0.75, 1]
+        steps = np.stack([stops[:-1], stops[1:]], axis=1)
+        ax.add_collection(
+            LineCollection(list(steps), colors=shades, lw=1.5, gid="path"), autolim=False
+        )
     # Smaller tiles let the path show between neighbours.
     draw_tiles(ax, table, drawing, coloring.fills, size=0.8 if path else 0.94)
     if legend:
@@ -74,6 +81,6 @@ def plot_table(
     return ax
 
 
-def nodes_by_atomic_number(table: PeriodicTable) -> Indices:
-    """Return the elements' nodes, from the lightest element to the heaviest."""
-    return table.node_index[np.argsort(table.coordinates.index.map(ATOMIC_NUMBER))]
+def by_atomic_number(table: PeriodicTable) -> Indices:
+    """Return the table's rows, from the lightest element to the heaviest."""
+    return np.argsort(table.coordinates.index.map(ATOMIC_NUMBER))

@@ -38,19 +38,17 @@ class _TileText(Text):
         """Rescale the font, relative to its present size so that a user's change is kept."""
         ax: Any = self.axes
         inches = ax.bbox.width / ax.figure.dpi * abs(self._tile_width / ax.viewLim.width)
-        font = self.get_fontproperties()
-        font.set_size(font.get_size_in_points() * 72 * inches / self._tile_points)
-        self._tile_points = 72 * inches
+        # Whole points let the panels of a grid share matplotlib's cache of text sizes.
+        points, font = max(1, int(72 * inches)), self.get_fontproperties()
+        font.set_size(font.get_size_in_points() * points / self._tile_points)
+        self._tile_points = points
         super().draw(renderer)
 
 
-def tile_inches(view: View) -> float:
-    """Return the width of a tile in a new figure, which is less if the page would be too large."""
-    return min(_TILE_INCHES, *(_PAGE_INCHES / np.ptp(view.bounds, axis=0)))
-
-
 def _page_size(view: View) -> Array:
-    return np.ptp(view.bounds, axis=0) * tile_inches(view)
+    """Return the width and height in inches that suit a view."""
+    extent = np.ptp(view.bounds, axis=0)
+    return extent * min(_TILE_INCHES, *(_PAGE_INCHES / extent))
 
 
 def draw_frame(view: View, ax: Axes | None) -> Axes:
@@ -59,10 +57,10 @@ def draw_frame(view: View, ax: Axes | None) -> Axes:
     ax = own_or_new_axes(ax, max(width, 3) + 1.2, height + 1.2)
     x_limits, y_limits = (view.bounds * view.scale).T
     ax.set(xlim=x_limits, ylim=y_limits, aspect=abs(view.scale[0] / view.scale[1]))
-    if view.axis_names:
+    if view.axis_names and not view.plates:
         open_frame(ax)
         ax.grid(False)
-        ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+        ax.locator_params(nbins=7, steps=[1, 2, 5, 10])
         ax.set(xlabel=plain(view.axis_names[0]), ylabel=plain(view.axis_names[1]))
         if not view.axis_names[1]:
             ax.set_yticks([])
@@ -118,6 +116,11 @@ def draw_tiles(
 def _draw_leaders(ax: Axes, anchors: Array, centres: Array, view: View, size: float) -> None:
     """Tie each tile that no longer covers its true place to a dot there."""
     moved = np.hypot(*(anchors - centres).T) > size / 2
+    if not moved.any():
+        return
+    # In a crowd, the dots lie under other tiles.
+    corner: dict[str, Any] = {"xycoords": ax.transAxes, "textcoords": "offset points"}
+    ax.annotate("crowded tiles are moved aside", (1, 0), (0, -36), ha="right", size=7, **corner)
     leaders = np.stack([anchors[moved], centres[moved]], axis=1) * view.scale
     ax.add_collection(LineCollection(leaders, colors=GREY, lw=0.5, zorder=3), autolim=False)
     ax.plot(*leaders[:, 0].T, "o", color="#333333", ms=1.8, mew=0, zorder=3)
@@ -145,7 +148,7 @@ def draw_key(ax: Axes, view: View, coloring: Coloring) -> None:
     longest = min(max(map(len, labels)), 30)
     options |= {"title": plain(coloring.title if longest < 6 else ""), "title_fontsize": 9}
     width, height = _page_size(view)
-    if view.axis_names or height > 1.1 * width:
+    if view.axis_names or height > 0.8 * width:
         options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
     else:
         n_rows = np.ceil(len(key) / max(1, (width + 1) // (0.4 + 0.062 * longest)))

@@ -14,7 +14,7 @@ from .spreading import spread
 
 RINGED = ("cone", "cylinder")
 _LINE_LENGTH = 18
-_CIRCLE = np.linspace(0, 2 * np.pi, 181)
+_CIRCLE = np.linspace(0, 2 * np.pi, 241)
 _SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 Mask = NDArray[np.bool_]
 
@@ -159,7 +159,7 @@ def _ring(layout: Layout, members: Mask) -> tuple[Array, Array]:
     """Return a ring's nodes and the plate that they lie on, seen from a little above."""
     x, y, _ = layout.nodes[members].T
     if len(x) == 1:
-        return np.zeros((1, 2)), _ellipse(0.7, 0.6)
+        return np.zeros((1, 2)), _ellipse(0.62, 0.62)
     radii = np.array([0.3 * len(x), 0.55 + 0.017 * len(x)])
     rim = _ellipse(*radii)
     # Even steps along the rim, since a true projection crowds the nodes at its two ends.
@@ -167,7 +167,8 @@ def _ring(layout: Layout, members: Mask) -> tuple[Array, Array]:
     along = np.arctan2(y, x) / (2 * np.pi) % 1 * length[-1]
     points = np.column_stack([np.interp(along, length, axis) for axis in rim.T])
     stretch = max(1, 1 / pdist(points).min())
-    return points * stretch, _ellipse(*(radii * stretch + [1, 0.62]))
+    outwards = rim / radii**2
+    return points * stretch, rim * stretch + 0.62 * outwards / np.hypot(*outwards.T)[:, None]
 
 
 def _layer(layout: Layout, members: Mask) -> tuple[Array, Array]:
