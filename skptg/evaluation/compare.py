@@ -52,9 +52,10 @@ def compare_descriptors(
     y : array-like of shape (n_rows,)
         The property or class of each row.
     descriptors : list or dict, optional
-        Names from ``skptg.evaluation.DESCRIPTOR_NAMES``, tables, featurizers of skptg or
-        matminer, or transformers of compositions. A dict's keys name them in the result. By
-        default, the built-in tables, "pca", "tsne", "fractions", "magpie", "supervised" and "full".
+        Names from ``skptg.evaluation.DESCRIPTOR_NAMES``, tables, their generators, featurizers of
+        skptg or matminer, or transformers of compositions. A dict's keys name them in the result.
+        By default, the built-in tables, "pca", "tsne", "fractions", "magpie", "supervised" and
+        "full".
     estimator : regressor or classifier, optional
         By default, extra trees.
     cv : int, splitter or iterable of (train, test), default=5
@@ -97,6 +98,10 @@ def compare_descriptors(
         cv, batch.fractions, values, groups, stratify=kind == "classification", seed=seed
     )
     featurizers = {name: fresh(item, seed) for name, item in resolve(descriptors).items()}
+    for featurizer in featurizers.values():
+        # A supervised table must not make a different guess from a fold's share of y.
+        if getattr(getattr(featurizer, "table", None), "task", None) == "auto":
+            featurizer.set_params(table__task=kind)
 
     def run(title: str, job: Callable[..., Any], calls: dict[str, list[tuple]]) -> dict[str, Any]:
         return _run_all(job, calls, n_jobs, title if verbose else None)

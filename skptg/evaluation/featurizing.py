@@ -41,7 +41,7 @@ def fresh(estimator: Any, seed: int) -> Any:
     # Several of matminer's featurizers change their arguments, and so cannot be cloned.
     if is_matminer(estimator) or not hasattr(estimator, "get_params"):
         return deepcopy(estimator)
-    if isinstance(estimator, Pipeline):
+    if type(estimator) is Pipeline:
         steps = [(name, fresh(step, seed)) for name, step in estimator.steps]
         return Pipeline(steps, memory=estimator.memory)
     unset = {
@@ -84,6 +84,8 @@ def _reads_structures(featurizer: Any) -> bool:
 
 
 def _for_matminer(featurizer: Any, entry: Any) -> Any:
+    if isinstance(entry, list | tuple | np.ndarray):
+        (entry,) = entry
     if isinstance(entry, str):
         # pymatgen's own parser would misread hydrates and much else.
         return Composition(parse_formula(entry))

@@ -75,11 +75,13 @@ def _featurizer(item: Any) -> Any:
         if (maker := _MAKERS.get(item.lower().replace("-", ""))) is None:
             raise ValueError(f"Unknown descriptor {item!r}. Choose from {', '.join(_MAKERS)}.")
         return maker()
-    if isinstance(item, PeriodicTable):
+    if isinstance(
+        item, PeriodicTable | tables.PeriodicTableGenerator | tables.SupervisedTableGenerator
+    ):
         return _on_table(item)
     if isinstance(item, type) or not (hasattr(item, "fit") and hasattr(item, "transform")):
         raise TypeError(
-            "A descriptor must be a name, a PeriodicTable, or an instance of a featurizer or "
-            f"transformer of compositions, not {type(item).__name__}."
+            "A descriptor must be a name, a table or its generator, or an instance of a "
+            f"featurizer or transformer of compositions, not {type(item).__name__}."
         )
     return item

@@ -115,14 +115,18 @@ class Comparison:
 
     def __repr__(self) -> str:
         summary = self.summary.drop(list(self.errors))
-        columns = {LABELS[name]: summary[name].map("{:#.3g}".format) for name in self.metrics}
+        columns = {LABELS[name]: summary[name].map(_figure) for name in self.metrics}
         columns["columns"] = summary["n_features"]
         columns["seconds"] = summary[TIMES].sum(axis=1).map("{:.1f}".format)
         differences = [
-            f"{row.difference:+#.2g} [{row.ci_low:+#.2g}, {row.ci_high:+#.2g}]"
+            _figure(row.difference, "+")
+            + (
+                f" [{_figure(row.ci_low, '+')}, {_figure(row.ci_high, '+')}]"
+                * (len(self.folds) > 1)
+            )
             for row in summary.itertuples()
         ]
-        columns[f"less the best [{100 * self.confidence:g}% CI]"] = ["best", *differences[1:]]
+        columns[f"gap to the best [{100 * self.confidence:g}% CI]"] = ["best", *differences[1:]]
         return "\n".join(
             [
                 f"{self.estimator} on {len(self.y):,} rows in {len(self.folds)} folds, "
@@ -137,3 +141,8 @@ class Comparison:
         scores = self.scores.pivot(index="descriptor", columns="fold", values=self.metric)
         means = scores.mean(axis=1).sort_values(ascending=self.task == "regression", kind="stable")
         return scores.loc[means.index]
+
+
+def _figure(value: float, sign: str = "") -> str:
+    """Write a score to three figures, without an exponent unless it is huge or tiny."""
+    return f"{value:{sign}.0f}" if 99.95 <= abs(value) < 1e6 else f"{value:{sign}#.3g}"

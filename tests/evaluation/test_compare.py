@@ -27,7 +27,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
-from skptg import PeriodicTableFeaturizer, compare_descriptors, load_table
+from skptg import PeriodicTableFeaturizer, SupervisedTableGenerator, compare_descriptors, load_table
 from skptg.datasets import load_formation_enthalpies
 from skptg.evaluation import DEFAULT_DESCRIPTORS
 from skptg.evaluation.folds import deal_groups
@@ -136,9 +136,22 @@ def test_what_is_stateless_is_computed_once_from_our_parser():
     assert result.summary.loc["Oxygen", "mae"] < 1e-6
 
 
+def test_a_supervised_table_is_fitted_to_each_training_fold_and_told_the_task():
+    calls = []
+
+    class Spy(SupervisedTableGenerator):
+        def fit(self, X, y):
+            calls.append((list(X), self.task, self.random_state is not None))
+            self.table_ = load_table("standard")
+            return self
+
+    result = compare(y=np.arange(len(Y)) % 3, descriptors=[Spy()])
+    assert calls == [(list(FORMULAS.iloc[train]), "regression", True) for train, _ in result.folds]
+
+
 def test_every_kind_of_descriptor():
     descriptors = [
-        "t-SNE",
+        "PCA-3",
         load_table("standard"),
         PeriodicTableFeaturizer("standard"),
         PeriodicTableFeaturizer(PCA(3)),
@@ -147,7 +160,7 @@ def test_every_kind_of_descriptor():
         MultipleFeaturizer([Stoichiometry(), PeriodicTableFeaturizer("standard")]),
     ]
     widths = compare(descriptors=descriptors, cv=2).summary["n_features"].to_dict()
-    expected = {"t-SNE": 2, "standard": 2, "standard 2": 2, "PCA": 3, "Stoichiometry": 6}
+    expected = {"PCA-3": 3, "standard": 2, "standard 2": 2, "PCA": 3, "Stoichiometry": 6}
     assert widths == expected | {"Pipeline": 6, "MultipleFeaturizer": 8}
 
 
@@ -224,7 +237,7 @@ def test_a_users_groups_and_splitters():
 
 def test_the_result_depends_on_the_seed_and_not_on_the_workers():
     def predictions(**options):
-        descriptors = ["pca", Stoichiometry()]
+        descriptors = ["pca", "fractions"]
         return compare(descriptors=descriptors, estimator=None, cv=2, **options).predictions
 
     pd.testing.assert_frame_equal(predictions(), predictions(n_jobs=2), check_exact=True)
