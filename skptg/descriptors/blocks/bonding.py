@@ -4,45 +4,24 @@ import numpy as np
 import pandas as pd
 
 from skptg._support.types import Array
-from skptg.chemistry.elements import BLOCK, SYMBOLS
+from skptg.chemistry.elements import BLOCK
 from skptg.datasets import load_elements
 
 from .base import Block
-from .pooling import over_pairs, shares, stacked, subset_means, total
+from .pooling import over_pairs, stacked, subset_means
 
-_ION_PROPERTIES = ["electron_negativity", "covalent_radius_cordero", "group", "period"]
+_ORBITAL_PROPERTIES = ["electron_negativity", "covalent_radius_cordero", "group", "period"]
 _CHARGE_RULES = ("lowest", "usual", "highest", "valence", "inert pair")
 _MIXING_TERMS = ("Miedema enthalpy", "work function", "electron density", "ionicity")
 
 
-def stoichiometry() -> Block:
-    """Return measures of the fractions alone."""
-    labels = ["number of elements", "min fraction", "max fraction", "sum of squared fractions"]
-    return Block.of(pd.DataFrame({"unused": 0.0}, SYMBOLS), shares, [*labels, "mixing entropy"])
-
-
 def orbitals() -> Block:
     """Return mean properties of the s-, p-, d- and f-block atoms, each apart."""
-    frame = load_elements().frame[_ION_PROPERTIES]
+    frame = load_elements().frame[_ORBITAL_PROPERTIES]
     blocks = frame.index.to_series().map(BLOCK)
     parts = [frame.where(blocks == name).add_prefix(f"{name}-block mean ") for name in "spdf"]
     frame = pd.concat(parts, axis=1)
     return Block.of(frame, subset_means, frame.columns)
-
-
-def ions() -> Block:
-    """Return mean properties of the atoms that give electrons, and of those that take them."""
-    frame = load_elements().frame[[*_ION_PROPERTIES, "mendeleev_number", "gs_energy"]]
-    labels = (f"{side} mean {name}" for side in ("cation", "anion") for name in frame)
-    return Block.of(frame, _ion_means, labels)
-
-
-@stacked
-def _ion_means(w: Array, v: Array) -> Array:
-    excess = v[..., :1] - total(w * v[..., :1])
-    # The small constant gives the plain mean where no atom is more electronegative than another.
-    sides = [w * (np.maximum(sign * excess, 0) + 1e-4) for sign in (-1, 1)]
-    return np.concatenate([total(side * v) / total(side) for side in sides], axis=1)
 
 
 def mixing() -> Block:
@@ -113,4 +92,6 @@ def _charge_balance(w: Array, v: Array) -> Array:
     balances = np.concatenate([net[0], best], axis=1)
     per_cation = taken[0] / np.maximum(1 - w[0], 0.01)
     per_anion = sums[-1, :, 4:5] / np.maximum(w[0], 0.01)
-    return np.concatenate([balances, np.abs(balances), w[0], taken[0], per_cation, per_anion], 1)
+    # The root widens the step from an exact balance to a near one, so that trees can split there.
+    imbalances = np.cbrt(np.abs(balances))
+    return np.concatenate([balances, imbalances, w[0], taken[0], per_cation, per_anion], axis=1)

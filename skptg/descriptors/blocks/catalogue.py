@@ -6,7 +6,7 @@ import pandas as pd
 
 from skptg.tables import PeriodicTable
 
-from . import bonding, positions, properties
+from . import amounts, bonding, positions, properties
 from .base import Block
 
 _OF_TABLE = {
@@ -14,6 +14,7 @@ _OF_TABLE = {
     "bounds": positions.bounds,
     "spread": positions.spread,
     "density": positions.density,
+    "tables": positions.other_tables,
 }
 _OF_ELEMENTS = {
     "properties": properties.means,
@@ -22,10 +23,9 @@ _OF_ELEMENTS = {
     "distributions": properties.distributions,
 }
 _FIXED = {
-    "tables": positions.tables,
-    "stoichiometry": bonding.stoichiometry,
+    "fractions": amounts.fractions,
+    "stoichiometry": amounts.stoichiometry,
     "orbitals": bonding.orbitals,
-    "ions": bonding.ions,
     "charge": bonding.charge,
     "mixing": bonding.mixing,
 }

@@ -28,7 +28,7 @@ def stacked(rule: Callable[[Array, Array], Array]) -> Pool:
         pooled = np.empty((0, 0))
         for count in np.bincount(counts).nonzero()[0].tolist():
             alike = (counts == count).nonzero()[0]
-            step = 1 + _VALUES_PER_STACK // (count * values.shape[1])
+            step = 1 + _VALUES_PER_STACK // (count * (1 + values.shape[1]))
             for first in range(0, len(alike), step):
                 rows = alike[first : first + step]
                 terms = starts[rows] + np.arange(count)[:, None]
@@ -76,11 +76,3 @@ def subset_means(w: Array, v: Array) -> Array:
     present = ~np.isnan(v)
     weight = total(w * present)
     return total(np.where(present, w * v, 0)) / np.where(weight > 0, weight, 1)
-
-
-@stacked
-def shares(w: Array, v: Array) -> Array:
-    """Return the count of elements, the least and greatest fractions, Σ w², and the entropy."""
-    count = np.full_like(w[0], len(w))
-    columns = [count, w.min(axis=0), w.max(axis=0), total(w * w), 0 - total(w * np.log(w))]
-    return np.concatenate(columns, axis=1)

@@ -10,7 +10,7 @@ from skptg.tables import TABLE_NAMES, PeriodicTable, load_table
 from . import pooling
 from .base import Block, Pool
 
-# A kernel's standard deviation, as a share of the distance between kernels.
+# A kernel's standard deviation, as a share of the usual distance between neighbours.
 _WIDTH = 0.8
 
 
@@ -31,20 +31,18 @@ def spread(table: PeriodicTable) -> Block:
 
 def density(table: PeriodicTable) -> Block:
     """Return the density of the atoms around each element of the table."""
-    kernels = _kernels(table.coordinates, 1).add_prefix(f"{table.name} density near ")
+    kernels = _kernels(table)
     return Block.of(kernels, pooling.weighted_mean, kernels.columns)
 
 
-def tables() -> Block:
-    """Return the density of the atoms over all the built-in tables."""
-    parts = [
-        _kernels(
-            load_table(name).coordinates.loc[:"Lr"], 1 if name == "standard" else 2
-        ).add_prefix(f"{name} share around ")
-        for name in TABLE_NAMES
-    ]
-    kernels = pd.concat(parts, axis=1, join="inner")
-    return Block.of(kernels, pooling.weighted_mean, kernels.columns)
+def other_tables(table: PeriodicTable) -> Block:
+    """Return the mean position in every other built-in table, and the standard one's density."""
+    others = [load_table(name) for name in TABLE_NAMES if name != table.name]
+    parts = [other.coordinates.add_prefix(f"{other.name} mean ") for other in others]
+    # Densities over more of the learned tables add time but no accuracy.
+    parts += [_kernels(other) for other in others if other.name == "standard"]
+    frame = pd.concat(parts, axis=1, join="inner")
+    return Block.of(frame, pooling.weighted_mean, frame.columns)
 
 
 def _statistics(table: PeriodicTable, pool: Pool, *names: str) -> Block:
@@ -52,17 +50,18 @@ def _statistics(table: PeriodicTable, pool: Pool, *names: str) -> Block:
     return Block.of(points, pool, (f"{table.name} {name} {u}" for name in names for u in points))
 
 
-def _kernels(points: pd.DataFrame, stride: float) -> pd.DataFrame:
-    """Return Gaussians at every element, centred on elements about `stride` neighbours apart."""
+def _kernels(table: PeriodicTable) -> pd.DataFrame:
+    """Return Gaussians centred on the elements, but for those that crowd an earlier one."""
+    points = table.coordinates
     distances = cdist(points, points)
     nearest = np.where(distances > 0, distances, np.inf).min(axis=1)
-    spacing = stride * np.median(nearest)
+    spacing = np.median(nearest)
     centres: list[int] = []
     for element, row in enumerate(distances):
-        if np.all(row[centres] >= 0.75 * spacing):
+        if np.all(row[centres] >= 0.5 * spacing):
             centres.append(element)
     values = gaussian(distances[:, centres] / (_WIDTH * spacing))
-    return pd.DataFrame(values, points.index, points.index[centres])
+    return pd.DataFrame(values, points.index, f"{table.name} density near " + points.index[centres])
 
 
 def gaussian(z: Array) -> Array:

@@ -1,0 +1,35 @@
+"""Blocks that describe the atomic fractions alone."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from skptg._support.types import Array
+from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
+
+from .base import Block
+from .pooling import stacked, total
+
+_N_FRACTIONS = ATOMIC_NUMBER["Lr"]
+
+
+def fractions() -> Block:
+    """Return the atomic fraction of each element from H to Lr."""
+    symbols = SYMBOLS[:_N_FRACTIONS]
+    return Block.of(pd.DataFrame(index=symbols), _dense, (f"fraction {name}" for name in symbols))
+
+
+def _dense(fractions: csr_array, values: Array) -> Array:
+    return fractions.toarray()[:, :_N_FRACTIONS]
+
+
+def stoichiometry() -> Block:
+    """Return measures of how the atoms are shared out, whichever the elements are."""
+    labels = ["number of elements", "min fraction", "max fraction", "sum of squared fractions"]
+    return Block.of(pd.DataFrame(index=SYMBOLS), _shares, [*labels, "mixing entropy"])
+
+
+@stacked
+def _shares(w: Array, v: Array) -> Array:
+    count, entropy = np.full_like(w[0], len(w)), np.abs(total(w * np.log(w)))
+    return np.concatenate([count, w.min(axis=0), w.max(axis=0), total(w * w), entropy], axis=1)
