@@ -94,7 +94,7 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scores_ = self._standardize(values)
         no_clues = np.empty((len(places), 0))
         with one_blas_thread():
-            for column in np.flatnonzero(~known.all(axis=0)):
+            for column in np.flatnonzero(~known.all(axis=0)).tolist():
                 gaps = ~known[:, column]
                 self.scores_[gaps, column] = self._estimate(
                     column, no_clues, places[gaps], no_clues[gaps]
@@ -121,7 +121,7 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             for index, gaps in enumerate(patterns):
                 rows = pattern_of_row == index
                 clues, new_clues = self.scores_[:, ~gaps], scores[rows][:, ~gaps]
-                for column in np.flatnonzero(gaps):
+                for column in np.flatnonzero(gaps).tolist():
                     scores[rows, column] = self._estimate(column, clues, places[rows], new_clues)
 
         limit = 2 + 4 * _REACH

@@ -14,13 +14,7 @@ _PAPER_SHAPE = (54, 39)
 @cache
 def _parse(name: str) -> pd.DataFrame:
     # Only an empty cell is missing: "NaN" and "Na" are chemistry.
-    return pd.read_csv(
-        _FOLDER / f"{name}.csv",
-        index_col=0,
-        keep_default_na=False,
-        na_values="",
-        float_precision="round_trip",
-    )
+    return pd.read_csv(_FOLDER / f"{name}.csv", index_col=0, keep_default_na=False, na_values="")
 
 
 def _read(name: str) -> pd.DataFrame:

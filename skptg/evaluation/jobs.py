@@ -71,7 +71,7 @@ def run_fold(
     """Fit and score `model` on one fold. `source` is ready descriptors, or a featurizer to fit."""
     train, test = fold
     if isinstance(source, Described):
-        described, rows = source, fold
+        described, rows = source, [train, test]
     else:
         train_entries, test_entries = ([entries[row] for row in side] for side in fold)
         outcome = describe(fresh(source, seed), train_entries, y[train], test_entries)
