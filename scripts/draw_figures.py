@@ -9,7 +9,6 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from PIL import Image
 from sklearn.decomposition import PCA
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -33,7 +32,7 @@ def learned_tables():
 
 
 def atomic_number_path():
-    generator = skptg.PeriodicTableGenerator.from_preset("paper", layout="cone", random_state=0)
+    generator = skptg.PeriodicTableGenerator.from_preset("paper", layout="cone", random_state=4)
     return generator.fit(PAPER).table_.plot(color="period", view="top", path=True)
 
 
@@ -53,14 +52,15 @@ def compounds():
 
 
 def comparison():
-    names = ["standard", "square", "cone", "pca", "fractions"]
+    names = ["standard", "square", "cone", "pca", "fractions", "full"]
     return skptg.compare_descriptors(FORMULAS, ENTHALPIES, names).plot(unit="eV/atom")
 
 
 def predictions():
     train, test, y_train, y_test = train_test_split(FORMULAS, ENTHALPIES, random_state=0)
-    model = make_pipeline(skptg.PeriodicTableFeaturizer(), ExtraTreesRegressor(random_state=0))
-    return plotting.plot_predictions(y_test, model.fit(train, y_train).predict(test), label=LABEL)
+    model = skptg.PeriodicTableRegressor(random_state=0).fit(train, y_train)
+    intervals = model.predict_interval(test)
+    return plotting.plot_predictions(y_test, model.predict(test), intervals=intervals, label=LABEL)
 
 
 FIGURES = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER, BLOCK, FAMILY, GROUP, PERIOD, check_symbols
 from skptg.tables import PeriodicTable
 
-ElementValues = str | pd.Series | Mapping[str, Any]
+ElementValues: TypeAlias = str | pd.Series | Mapping[str, Any]
 Palette = str | Colormap | Mapping[Any, Any] | None
 
 # Paul Tol's "muted" scheme, and a pale tenth.
@@ -64,11 +64,13 @@ class Coloring:
     def fills(self) -> Array:
         """A row of RGBA for each value."""
         if self.scale is not None:
-            fills = self.scale.to_rgba(self.values.to_numpy(float, na_value=np.nan))
-        else:
-            codes = pd.Index(list(self.classes), dtype=object).get_indexer(self.values.astype("O"))
-            fills = to_rgba_array(list(self.classes.values()))[codes]
-        return np.where(self.values.isna().to_numpy()[:, None], to_rgba(self.missing), fills)
+            numbers = self.values.to_numpy(float, na_value=np.nan)
+            fills = self.scale.to_rgba(numbers)
+            return np.where(np.isnan(numbers)[:, None], to_rgba(self.missing), fills)
+        classes = self.values.astype("category").cat
+        colors = [self.classes.get(name, self.missing) for name in classes.categories]
+        # A missing value's code is -1.
+        return to_rgba_array([*colors, self.missing])[classes.codes]
 
 
 def color_elements(table: PeriodicTable, color: ElementValues, cmap: Palette = None) -> Coloring:
@@ -132,7 +134,7 @@ def continuous_scale(low: float, high: float, cmap: str | Colormap | None) -> Sc
 
 def ink_on(fills: ArrayLike) -> list[str]:
     """Return black or white for each fill, whichever has the higher WCAG contrast with it."""
-    rgba = to_rgba_array(fills)  # type: ignore[arg-type]
+    rgba = to_rgba_array(fills)
     rgb = 1 - rgba[:, 3:] * (1 - rgba[:, :3])
     linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
     luminance = linear @ [0.2126, 0.7152, 0.0722] + 0.05

@@ -46,7 +46,7 @@ def plot_comparison(result: Comparison, *, unit: str = "", ax: Axes | None = Non
 
     ax.set_yticks(rows, names)
     ax.set_ylim(len(rows) - 0.5, -0.5)
-    figures = ["failed" if np.isnan(score) else f"{score:#.3g}".rstrip(".") for score in scores]
+    figures = ["failed" if np.isnan(score) else f"{score:#.4g}".rstrip(".") for score in scores]
     margin = ax.secondary_yaxis("right")
     margin.set_ticks(rows, figures)
     margin.spines["right"].set_visible(False)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
 from skptg._support.types import Array
@@ -69,6 +70,8 @@ def plot_compounds(
         )
     (mean,) = make_blocks(["mean"], table, None)
     points = mean(fraction_matrix(formulas, allowed=mean.symbols))[:, dimensions]
+    if not len(points):
+        raise ValueError("There are no compounds to draw.")
     coloring = None
     if values is not None:
         series = one_column(values, "values", len(points))
@@ -81,7 +84,7 @@ def plot_compounds(
     if coloring is None and len(points) <= MANY_POINTS:
         _draw_dots(ax, points, INDIGO, len(points))
     elif coloring is None:
-        counts = _draw_hexagons(ax, view, points, norm="log", cmap=cmap or "viridis", mincnt=1)
+        counts = _draw_hexagons(ax, view, points, norm=LogNorm(), cmap=cmap or "viridis", mincnt=1)
         draw_key(ax, view, Coloring(pd.Series([], name="compounds"), scale=counts))
     else:
         draw_key(ax, view, _draw_colored(ax, view, points, coloring))
@@ -96,7 +99,8 @@ def _draw_colored(ax: Axes, view: View, points: Array, coloring: Coloring) -> Co
     if coloring.scale is not None and known.sum() > MANY_POINTS:
         values = coloring.values[known].to_numpy(float)
         means = _draw_hexagons(ax, view, points[known], C=values)
-        scale = continuous_scale(*means.get_clim(), coloring.scale.get_cmap())
+        low, high = means.get_clim()
+        scale = continuous_scale(low, high, coloring.scale.get_cmap())
         means.set(cmap=scale.get_cmap(), norm=scale.norm)
         return Coloring(pd.Series([], name=f"mean {coloring.title or 'value'}"), scale=scale)
     # In a file's own order, its last class or highest values would cover the rest.
@@ -107,7 +111,8 @@ def _draw_colored(ax: Axes, view: View, points: Array, coloring: Coloring) -> Co
 
 def _draw_dots(ax: Axes, points: Array, colors: Any, n_in_all: int) -> None:
     many = n_in_all > MANY_POINTS
-    ax.scatter(*points.T, s=marker_area(n_in_all), color=colors, lw=0, rasterized=many)
+    x, y = points.T
+    ax.scatter(x, y, s=marker_area(n_in_all), color=colors, lw=0, rasterized=many)
 
 
 def _draw_hexagons(ax: Axes, view: View, points: Array, **options: Any) -> Any:

@@ -47,6 +47,7 @@ def plot_interactive_table(
         margin={"l": 20, "r": 20, "b": 20, "t": 20 if title is None else 60},
         legend={"y": 0.5, "itemsizing": "constant", "title": _as_text(coloring.title)},
     )
+    marker: dict[str, object]
     if table.layout.nodes.shape[1] > 2:
         nodes, marker = table.layout.nodes[:, :3], {"size": 11}
         _set_scene(figure, table)
@@ -78,10 +79,16 @@ def _trace(points: Array, **style: object) -> go.Scatter | go.Scatter3d:
 
 def _set_scene(figure: go.Figure, table: PeriodicTable) -> None:
     axes = {
-        f"{axis}axis": {"title": _as_text(name), "nticks": 5, "showspikes": False}
+        f"{axis}axis": {
+            "title": _as_text(name),
+            "nticks": 5,
+            "showspikes": False,
+            "zeroline": False,
+        }
         for axis, name in zip("xyz", table.coordinates, strict=False)
     }
-    camera = {"eye": {"x": 0.7, "y": -1.35, "z": 0.55}, "center": {"z": -0.12}}
+    eye = np.array([0.4, -0.9, 0.35]) * (1.65 if table.layout.kind == "cone" else 2.1)
+    camera = {"eye": dict(zip("xyz", eye, strict=True)), "center": {"z": -0.08}}
     figure.update_layout(scene=axes | {"aspectmode": "cube", "camera": camera}, height=760)
     if table.layout.kind in RINGED:
         # A body just inside the nodes gives the shape, and hides the elements on its far side.
@@ -91,6 +98,11 @@ def _set_scene(figure: go.Figure, table: PeriodicTable) -> None:
             x=x, y=y, z=z, alphahull=0, color="#EDF0F5", lighting=lighting, hoverinfo="skip"
         )
         figure.update_scenes({axis: {"visible": False} for axis in axes})
+    if table.layout.kind == "cuboid":
+        nodes = table.layout.nodes
+        for height in np.unique(nodes[:, 2]):
+            x, y, z = (nodes[nodes[:, 2] == height] - [0, 0, 0.09]).T.tolist()
+            figure.add_mesh3d(x=x, y=y, z=z, color=GREY, opacity=0.2, hoverinfo="skip")
 
 
 def _set_page(figure: go.Figure, view: View) -> None:

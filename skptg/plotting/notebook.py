@@ -46,12 +46,13 @@ def table_html(table: PeriodicTable) -> str:
     faint = 'fill="grey" fill-opacity="0.12"'
     centres = on_page(view.centres)
     parts = [
-        f'<polygon points="{" ".join(map(str, on_page(p).flat))}" {faint}/>' for p in view.plates
+        f'<polygon points="{" ".join(map(str, on_page(p).flat))}" {faint} stroke="grey"/>'
+        for p in view.plates
     ]
     parts += [tile(x, y, faint) for x, y in np.delete(centres, table.node_index, axis=0)]
     for point, caption in view.captions.items():
         x, y = on_page(np.array(point))
-        parts.append(f'<text x="{x}" y="{y + 20}" fill="currentColor">{escape(caption)}</text>')
+        parts.append(f'<text x="{x}" y="{y + 15}" fill="currentColor">{escape(caption)}</text>')
     fills = coloring.fills
     for (symbol, family), (x, y), fill, ink in zip(
         coloring.values.items(), centres[table.node_index], fills, ink_on(fills), strict=True
@@ -77,7 +78,7 @@ def table_html(table: PeriodicTable) -> str:
 
 
 def comparison_html(result: Comparison) -> str:
-    """Return a comparison's ranking as an HTML table with no scripts.
+    """Return a comparison's summary as an HTML table with no scripts.
 
     Parameters
     ----------
@@ -87,20 +88,15 @@ def comparison_html(result: Comparison) -> str:
     -------
     str
     """
-    from skptg.evaluation.metrics import LABELS  # scikit-learn is not needed to show a table
-
-    summary = result.summary.drop(list(result.errors))
-    shown = summary[list(result.metrics)].rename(columns=LABELS).map("{:#.3g}".format)
-    shown["columns"] = summary["n_features"]
-    interval = "{difference:+#.2g} [{ci_low:+#.2g}, {ci_high:+#.2g}]".format_map
-    heading = f"{result.metric_label} less the best [{100 * result.confidence:g}% CI]"
-    shown[heading] = ["best", *map(interval, summary.to_dict("records")[1:])]
+    summary = result.summary.drop(index=list(result.errors), columns="error")
+    table = summary.rename_axis(None).to_html(border=0, na_rep="", float_format="{:.4g}".format)
     notes = [
-        f"{result.estimator} on {len(result.y):,} rows in {len(result.folds)} folds",
+        f"{result.estimator} on {len(result.y):,} rows in {len(result.folds)} folds. "
+        f"The difference is in {result.metric_label}, from the best, "
+        f"with its {100 * result.confidence:g}% interval.",
         *(f"{name} failed: {error}" for name, error in result.errors.items()),
     ]
-    paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes)
-    return _as_is(shown.rename_axis(None).to_html(border=0) + paragraphs)
+    return _as_is(table + "".join(f"<p>{escape(note)}</p>" for note in notes))
 
 
 def _as_is(html: str) -> str:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 from scipy.spatial import ConvexHull, KDTree
 
 from skptg._support.types import Array
 from skptg.gtm.layouts import Layout
 from skptg.tables import PeriodicTable
 
-from .views import View, make_view
+from .views import SQUARE, View, ellipse, make_view
 
 _N_POINTS = 6000
 #: These are drawn in pieces, with gaps that stand for no latent point.
@@ -61,7 +62,7 @@ class Terrain:
             x * view.scale[0],
             y * view.scale[1],
             _latent_points(layout, view, grid),
-            Path(outline.vertices * view.scale, outline.codes),
+            outline.transformed(Affine2D().scale(*view.scale)),
             outline.contains_points(grid),
         )
 
@@ -93,10 +94,9 @@ def _latent_points(layout: Layout, view: View, points: Array) -> Array:
 def _outline(layout: Layout, view: View) -> Path:
     if layout.kind in _PIECEWISE:
         # The squares overlap a little, or a PDF viewer would show seams between them.
-        square = 0.51 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+        square = 1.02 * (SQUARE - 0.5)
         return Path.make_compound_path_from_polys(view.centres[:, None] + square)
-    tile = Path.unit_regular_polygon(32) if view.round else Path.unit_rectangle()
-    corners = 0.55 * tile.vertices if view.round else tile.vertices - 0.5
+    corners = ellipse(0.55, 0.55)[::8] if view.round else SQUARE - 0.5
     places = np.vstack([view.centres, *view.plates])
     cloud = (places[:, None] + corners).reshape(-1, 2)
     return Path.make_compound_path_from_polys(cloud[ConvexHull(cloud).vertices][None])

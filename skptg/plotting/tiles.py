@@ -17,7 +17,7 @@ from skptg.tables import PeriodicTable
 
 from .canvas import add_legend, open_frame, own_or_new_axes, plain
 from .colors import GREY, Coloring, ink_on
-from .views import View
+from .views import CAPTION_WIDTH, View
 
 _TILE_INCHES = 0.44
 _PAGE_INCHES = (10, 8.5)
@@ -31,7 +31,9 @@ class _TileText(Text):
         self._tile_width = tile_width
         self._tile_points = 72 * _TILE_INCHES
         options: dict[str, Any] = {"ha": "center", "va": "baseline", "clip_on": True, "zorder": 5}
-        super().__init__(*xy, text, size=height * self._tile_points, color=color, **options)
+        super().__init__(
+            xy[0], xy[1], text, size=height * self._tile_points, color=color, **options
+        )
         self.set_in_layout(False)
 
     def draw(self, renderer: Any) -> None:
@@ -67,11 +69,11 @@ def draw_frame(view: View, ax: Axes | None) -> Axes:
     else:
         ax.set_axis_off()
     plates = [plate * view.scale for plate in view.plates]
-    style = {"facecolors": "#EDF0F5", "edgecolors": "#B9BFC9", "linewidths": 0.7, "zorder": 0}
-    ax.add_collection(PolyCollection(plates, **style), autolim=False)
+    backdrop = PolyCollection(plates, fc="#EDF0F5", ec="#B9BFC9", lw=0.7, zorder=0)
+    ax.add_collection(backdrop, autolim=False)
     for point, caption in view.captions.items():
-        place = (np.array(point) - [0, 0.3]) * view.scale
-        text = _TileText(place, plain(caption, 24), 0.42, view.scale[0], "#333333")
+        place = (np.array(point) - [0, 0.15]) * view.scale
+        text = _TileText(place, plain(caption, CAPTION_WIDTH), 0.42, view.scale[0], "#333333")
         ax.add_artist(text).set_clip_on(False)
     return ax
 
@@ -148,7 +150,7 @@ def draw_key(ax: Axes, view: View, coloring: Coloring) -> None:
     longest = min(max(map(len, labels)), 30)
     options |= {"title": plain(coloring.title if longest < 6 else ""), "title_fontsize": 9}
     width, height = _page_size(view)
-    if view.axis_names or height > 0.8 * width:
+    if view.anchors is not None or height > 0.8 * width:
         options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
     else:
         n_rows = np.ceil(len(key) / max(1, (width + 1) // (0.4 + 0.062 * longest)))

@@ -13,9 +13,10 @@ from skptg.tables import PeriodicTable, load_table
 from .spreading import spread
 
 RINGED = ("cone", "cylinder")
+CAPTION_WIDTH = 30
 _LINE_LENGTH = 18
 _CIRCLE = np.linspace(0, 2 * np.pi, 241)
-_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 Mask = NDArray[np.bool_]
 
 
@@ -34,7 +35,7 @@ class View:
     plates : list of ndarray
         Outlines of the rings or layers behind the tiles.
     captions : dict
-        Words by the point that they stand on.
+        Words by the point at their middle.
     scale : tuple of float
         A tile's width and height in the axes' data coordinates.
     axis_names : tuple of str
@@ -53,7 +54,8 @@ class View:
     def bounds(self) -> Array:
         """The lower left and the upper right corner of all that is drawn."""
         tiles = self.centres if self.anchors is None else np.vstack([self.centres, self.anchors])
-        points = np.vstack([tiles - 0.5, tiles + 0.5, *self.plates, *self.captions])
+        words = [at + side * _reach(text) for at, text in self.captions.items() for side in (-1, 1)]
+        points = np.vstack([tiles - 0.5, tiles + 0.5, *self.plates, *words])
         margin = 0.3 if self.axis_names else 0.05
         return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
 
@@ -105,7 +107,7 @@ def flat_view(table: PeriodicTable) -> View:
         x, y = x % (pitch * per_row), y + (y.max() + 2.2) * (layer // per_row)
         for index, height in enumerate(heights):
             caption = f"{table.coordinates.columns[2]} = " + f"{height:.2g}".replace("-", "−")
-            captions[x[layer == index].mean(), 0.9 - y[layer == index].min()] = caption
+            captions[x[layer == index].mean(), 0.85 - y[layer == index].min()] = caption
     return View(np.column_stack([x, -y]), round=False, captions=captions, scale=(1, -1))
 
 
@@ -130,7 +132,7 @@ def top_view(table: PeriodicTable, dimensions: tuple[int, int] = (0, 1)) -> View
     return View(
         centres,
         anchors=anchors,
-        plates=[_ellipse(radius, radius) for radius in radii[::-1]] if from_above else [],
+        plates=[ellipse(radius, radius) for radius in radii[::-1]] if from_above else [],
         scale=tuple(scale),
         axis_names=(names[dimensions[0]], names[dimensions[1]]),
     )
@@ -159,9 +161,9 @@ def _ring(layout: Layout, members: Mask) -> tuple[Array, Array]:
     """Return a ring's nodes and the plate that they lie on, seen from a little above."""
     x, y, _ = layout.nodes[members].T
     if len(x) == 1:
-        return np.zeros((1, 2)), _ellipse(0.62, 0.62)
+        return np.zeros((1, 2)), ellipse(0.62, 0.62)
     radii = np.array([0.3 * len(x), 0.55 + 0.017 * len(x)])
-    rim = _ellipse(*radii)
+    rim = ellipse(*radii)
     # Even steps along the rim, since a true projection crowds the nodes at its two ends.
     length = np.append(0, np.hypot(*np.diff(rim, axis=0).T).cumsum())
     along = np.arctan2(y, x) / (2 * np.pi) % 1 * length[-1]
@@ -176,7 +178,7 @@ def _layer(layout: Layout, members: Mask) -> tuple[Array, Array]:
     grid = layout.cells[members] * [1, -1]
     grid -= grid.min(axis=0)
     margin = np.array([0.45, 1.05])
-    corners = _SQUARE * (grid.max(axis=0) + 2 * margin) - margin
+    corners = SQUARE * (grid.max(axis=0) + 2 * margin) - margin
     oblique = np.array([[2.3, 0], [0.9, 0.56]])
     return grid @ oblique, corners @ oblique
 
@@ -188,13 +190,27 @@ def _box_view(table: PeriodicTable) -> View:
     anchors = np.column_stack([_unit_range(axis) for axis in table.layout.nodes.T[:3]]) @ oblique
     centres = anchors.copy()
     centres[table.node_index] = spread(anchors[table.node_index])
-    walls = [np.insert(_SQUARE, axis, at, axis=1) @ oblique for axis, at in enumerate((0, 1, 0))]
-    places = np.array([[0.5, -0.17, 0], [1.08, 0.5, -0.05], [0, 0, 1.06]]) @ oblique
-    captions = {(x, y): name for (x, y), name in zip(places, table.coordinates, strict=False)}
+    walls = [np.insert(SQUARE, axis, at, axis=1) @ oblique for axis, at in enumerate((0, 1, 0))]
+    edges = np.array([[0.5, 0, 0], [1, 0.5, 0], [0, 0, 0.5]]) @ oblique
+    captions = {}
+    for name, place, outwards in zip(
+        table.coordinates, edges, ([-1, -4], [4, -2], [-4, 0]), strict=False
+    ):
+        reach = _reach(name) + 0.5
+        place = place + np.sign(outwards) * reach
+        while (np.abs(centres - place) < reach).all(axis=1).any():
+            place = place + np.divide(outwards, 10)
+        captions[tuple(place)] = name
     return View(centres, anchors=anchors, plates=walls, captions=captions)
 
 
-def _ellipse(width: float, height: float) -> Array:
+def _reach(caption: str) -> Array:
+    """Return about half a caption's width and height."""
+    return np.array([0.14 * min(len(caption), CAPTION_WIDTH), 0.4])
+
+
+def ellipse(width: float, height: float) -> Array:
+    """Return a closed outline with these half-axes."""
     return np.column_stack([width * np.cos(_CIRCLE), height * np.sin(_CIRCLE)])
 
 

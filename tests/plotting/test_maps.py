@@ -108,6 +108,7 @@ def test_compounds_take_classes_of_any_container():
         (lambda: plot_compounds(CORNERS, ["Fe"], [1, 2]), "2 values for 1 rows"),
         (lambda: plot_compounds(CORNERS, ["Fe"], [[1, 2]]), "one column"),
         (lambda: plot_compounds(CORNERS, ["Fe"], dimensions=(1, 3)), "two different dimensions"),
+        (lambda: plot_compounds(CORNERS, []), "no compounds"),
         (lambda: plot_landscape(CORNERS, {"Fe": 1}), "no surface"),
         (lambda: plot_landscape("square", "charm"), "charm"),
         (lambda: plot_landscapes("standard"), "no properties"),

@@ -50,7 +50,7 @@ def test_comparison_shows_the_ranking_its_intervals_and_its_failures(result):
     ax.figure.draw_without_rendering()
     assert [tick.get_text() for tick in ax.get_yticklabels()][::2] == ["good", "<i>broken"]
     scores = [tick.get_text() for tick in ax.child_axes[0].get_yticklabels()]
-    assert scores == ["1.00", "3.00", "failed"]
+    assert scores == ["1.000", "3.000", "failed"]
     margin = 4.3027 * np.sqrt(1 / 3 + 1 / 2)  # Student's t for 2 degrees of freedom; s = 1
     bar = ax.collections[0].get_segments()[0]
     np.testing.assert_allclose(bar, [[3 - margin, 1], [3 + margin, 1]], atol=1e-3)
@@ -109,7 +109,10 @@ def test_labels_stay_text_in_a_notebook(result, labelled_table):
         assert not {"b", "i", "u", "script"} & {tag for tag, _ in page.tags}
         assert LABEL in page.words
         assert "mathjax_ignore" in page.tags[0][1]["class"]
-    assert "<i>broken failed: <u>why" in Page(result._repr_html_()).words
+    words = [word for word in Page(result._repr_html_()).words if word.strip()]
+    assert "<i>broken failed: <u>why" in words
+    assert words[words.index("good") + 1] == "1"
+    assert words[words.index(LABEL) + 1] == "3"
 
 
 def test_a_notebook_shows_every_element(make_table):
