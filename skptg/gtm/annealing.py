@@ -20,7 +20,7 @@ from .kernels import squared_distances
 from .matching import Matching
 
 # Temperatures and the neighbour weight are per feature, as the likelihood grows with their number.
-_HOT, _COLD, _NEIGHBOUR_WEIGHT = 0.8, 0.05, 7.0
+_HOT, _COLD, _NEIGHBOUR_WEIGHT = 0.7, 0.04, 4.0
 _N_NEIGHBOURS = 5
 # An empty neighbour costs a little, or strangers would simply keep apart.
 _GAP_COST = 0.05
@@ -56,12 +56,13 @@ def neighbour_penalty(X: Array, nodes: Array) -> tuple[Array, Array]:
     side. So each pair also pays strangeness × closeness. Row N stands for an empty node.
     """
     N, D = X.shape
+    n_neighbours = min(_N_NEIGHBOURS, max(1, N // 4))
     row_rank = rankdata(squared_distances(X, X).round(9), axis=1) - 1
-    excess = np.maximum(row_rank - _N_NEIGHBOURS, 0) / N
+    excess = np.maximum(row_rank - n_neighbours, 0) / N
     strangeness = np.pad(excess + excess.T, (0, 1), constant_values=_GAP_COST)
     strangeness[N, N] = 0
     node_rank = rankdata(squared_distances(nodes, nodes).round(9), axis=1) - 1
-    closeness = np.exp(-((node_rank / (_N_NEIGHBOURS + 1)) ** 2)) - np.eye(len(nodes))
+    closeness = np.exp(-((node_rank / (n_neighbours + 1)) ** 2)) - np.eye(len(nodes))
     closeness /= closeness.sum(axis=1, keepdims=True)
     return _NEIGHBOUR_WEIGHT * D * strangeness, (closeness + closeness.T) / 2
 

@@ -53,7 +53,8 @@ def fit_smoothness(nodes: Array, occupied: Indices, X: Array) -> tuple[Smoothnes
     root = (vectors * np.sqrt(values))[:, smooth]
     flat = np.linalg.lstsq(root, np.ones(len(nodes)))[0]
     start = np.concatenate([flat, -0.3 * flat, [np.log(5)]])
-    bounds = [(-20, 20)] * len(start)
+    # Noise may take at most half of the variance, or a disordered start would flatten the map.
+    bounds = [(-20.0, 20.0)] * (len(start) - 1) + [(np.log(2), 20.0)]
     best = minimize(
         smoothness_cost,
         start,

@@ -79,7 +79,7 @@ class Layout:
     def line(cls, n_nodes: int) -> "Layout":
         """Return evenly spaced nodes on [-1, 1]."""
         _check_size(n_nodes)
-        cells = np.column_stack([np.arange(n_nodes), np.zeros(n_nodes)])
+        cells = np.column_stack([np.arange(n_nodes), np.zeros(n_nodes)]).astype(float)
         return cls("line", _grid(n_nodes), _grid(_halved(n_nodes)), cells, 2 / sqrt(n_nodes))
 
     @classmethod

@@ -67,4 +67,4 @@ def r_cost(white: Array, H: Array, prior: Prior) -> tuple[float, Array]:
     covariance = h_covariance(prior.squared, r, prior.n_dimensions)
     cost, slope = gaussian_cost(covariance, H)
     by_r = pull_back_to_r(slope * covariance, prior.squared, r, prior.n_dimensions)
-    return cost + white @ white / 2, by_r @ prior.field_root + white
+    return cost + float(white @ white) / 2, by_r @ prior.field_root + white

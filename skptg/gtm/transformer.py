@@ -138,7 +138,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             raise ValueError("Every column of X is constant, so there is nothing to map.")
         layout = resolve_layout(self.layout, min(int(4.5 * np.sqrt(len(rows))), 200))
 
-        rates = self._beta_rates(*scaled.shape, len(layout))
+        rates = self._beta_rates(len(scaled), scaled.shape[1], len(layout))
         run = partial(run_chain, scaled, layout.nodes / layout.unit, rates, self.init, self.verbose)
         chains = seeded_runs(run, self.n_chains, self.n_jobs, self.random_state)
         best = max(chains, key=lambda chain: chain.log_likelihood)

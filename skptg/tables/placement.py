@@ -21,7 +21,7 @@ from .target_surface import Levels, Single, loss_surface
 # Temperatures and springs are in units of loss per row that an average element has.
 _HOT, _COLD, _SPRING = 0.15, 0.0007, 0.04
 # What a step away from the start costs, in rows' worth of loss. Data soon outweigh it.
-_ANCHOR = 0.3
+_ANCHOR = 0.15
 # An element in this many rows feels half of the pull of its chemical neighbours.
 _FEW_ROWS = 10
 _ROWS_SCORED, _ROWS_DRAWN = 3000, 20_000
