@@ -162,6 +162,7 @@ def _draw(
     fills = np.where(np.isnan(own)[:, None], 1, scale.to_rgba(own))
     draw_tiles(ax, table, view, fills, size=0.76, numbers=False, outline="#FFFFFFB0")
     below, above = surface[terrain.inside].min() < low, surface[terrain.inside].max() > high
+    unit = "" if unit == "1" else unit  # a pure number's unit would be taken for a tick
     draw_color_bar(ax, scale, unit, extend=("neither", "min", "max", "both")[below + 2 * above])
     if values.name is not None:
         ax.set_title(plain(values.name, 36), size=11)
