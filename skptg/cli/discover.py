@@ -144,7 +144,7 @@ def discover(
         y,
         candidates,
         featurizer=featurizer,
-        rule=rule,
+        committee=discovery.CommitteeClassifier(rule=rule),
         min_probability=min_probability,
         cv=folds,
         n_jobs=jobs,

@@ -26,7 +26,7 @@ class Box(NamedTuple):
     def contains(self, X: Array) -> Mask:
         """Return whether each row meets every condition."""
         values = X[:, self.columns]
-        return ((self.lower <= values) & (values <= self.upper)).all(axis=1)
+        return np.logical_and.reduce((self.lower <= values) & (values <= self.upper), axis=1)
 
     def text(self, names: Sequence[str]) -> str:
         """Return the conditions in words, with the exact limits."""

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils import check_random_state, check_scalar
@@ -19,7 +19,7 @@ from skptg._support.types import Array, Indices, Seed
 
 from .classes import Folds, class_folds, encode_classes
 from .collective import RULES, Evidence
-from .members import default_members, named_members, seeded_clone
+from .members import default_members, fit_member, member_scores, named_members, seeded_clone
 from .standardize import Standardizer
 
 
@@ -44,8 +44,9 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         - "woods": the best member among the sample's 15 nearest neighbours.
         - "correction": a learned table from the joint votes to a class.
         - "stabilizer": a convex blend that favours members which are right nearby.
-    n_members : int, default=3
-        How many candidates to keep, at most.
+    n_members : int, default=None
+        How many candidates to keep. None keeps the best two, and any others within a standard
+        error of the best.
     class_weight : "balanced", dict or None, default="balanced"
         With "balanced", each class counts equally, so a rare class is not outvoted, and the
         probabilities are those of a world in which the classes are equally common. With None,
@@ -78,10 +79,13 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.tree import DecisionTreeClassifier
     >>> X, y = load_wine(return_X_y=True)
-    >>> committee = CommitteeClassifier(random_state=0).fit(X[::2], y[::2])
-    >>> len(committee.members_), committee.score(X[1::2], y[1::2]) > 0.9
-    (3, True)
+    >>> members = [GaussianNB(), DecisionTreeClassifier()]
+    >>> committee = CommitteeClassifier(members, rule="woods", random_state=0).fit(X[::2], y[::2])
+    >>> committee.score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     def __init__(
@@ -89,7 +93,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         estimators: Sequence[Any] | None = None,
         *,
         rule: str = "mean",
-        n_members: int = 3,
+        n_members: int | None = None,
         class_weight: str | dict[Any, float] | None = "balanced",
         cv: Any = 3,
         n_jobs: int | None = None,
@@ -119,43 +123,44 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         """
         if self.rule not in RULES:
             raise ValueError(f"Unknown rule {self.rule!r}. Choose from {', '.join(RULES)}.")
-        check_scalar(self.n_members, "n_members", Integral, min_val=1)
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        if self.n_members is not None:
+            check_scalar(self.n_members, "n_members", Integral, min_val=1)
+        values, y = validate_data(self, X, y, dtype=np.float64)
         self.classes_, codes = encode_classes(y)
         weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
         if not (weights > 0).all():
             raise ValueError(f"class_weight must be positive, not {self.class_weight}.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         folds = class_folds(self.cv, self.classes_, codes, seed)
-        given = default_members() if self.estimators is None else self.estimators
+        given = default_members(len(values)) if self.estimators is None else self.estimators
         candidates = {name: seeded_clone(one, seed) for name, one in named_members(given).items()}
         # Trees and support vector machines release the GIL, and threads start at once.
         parallel = Parallel(self.n_jobs, prefer="threads")
 
-        scores = _out_of_fold_scores(candidates, X, codes, folds, parallel)
+        scores = _out_of_fold_scores(candidates, values, codes, folds, parallel)
         calibrators = {name: _calibrate(scores[name], codes, weights) for name in candidates}
         outputs = {name: calibrators[name].predict_proba(scores[name]) for name in candidates}
         self.scores_ = _rank(outputs, codes, weights)
-        kept = self.scores_.index[: self.n_members]
+        kept = self.scores_.index[: self.n_members or _n_near_best(self.scores_, len(values))]
 
-        fitted = parallel(delayed(candidates[name].fit)(X, codes) for name in kept)
+        fitted = parallel(delayed(fit_member)(candidates[name], values, codes) for name in kept)
         self.members_ = dict(zip(kept, fitted, strict=True))
         self.calibrators_ = {name: calibrators[name] for name in kept}
-        self.scaler_ = Standardizer().fit(X)
+        self.scaler_ = Standardizer().fit(values)
         kept_outputs = np.stack([outputs[name] for name in kept], axis=1)
-        evidence = Evidence(kept_outputs, self.scaler_.transform(X), codes, weights, seed)
+        evidence = Evidence(kept_outputs, self.scaler_.transform(values), codes, weights, seed)
         self.rule_ = RULES[self.rule](evidence)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the rule's probability of each class, of shape (n_samples, n_classes)."""
         check_is_fitted(self, "rule_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        values = validate_data(self, X, dtype=np.float64, reset=False)
         outputs = [
-            self.calibrators_[name].predict_proba(_scores(member, X))
+            self.calibrators_[name].predict_proba(member_scores(member, values))
             for name, member in self.members_.items()
         ]
-        return self.rule_(np.stack(outputs, axis=1), self.scaler_.transform(X))
+        return self.rule_(np.stack(outputs, axis=1), self.scaler_.transform(values))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the most probable class of each row."""
@@ -163,19 +168,10 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[most_probable]
 
 
-def _scores(member: BaseEstimator, X: Array) -> Array:
-    """Return the most telling output that a member has, as columns."""
-    if hasattr(member, "decision_function"):
-        return member.decision_function(X).reshape(len(X), -1)
-    if hasattr(member, "predict_proba"):
-        # A rare class's probabilities crowd near zero, and logarithms spread them out.
-        return np.log(member.predict_proba(X) + 0.01)
-    return np.eye(len(member.classes_))[member.predict(X)]
-
-
-def _fold_scores(member: BaseEstimator, X: Array, codes: Indices, *fold: Indices) -> Array:
-    train, test = fold
-    return _scores(clone(member).fit(X[train], codes[train]), X[test])
+def _fold_scores(
+    member: BaseEstimator, X: Array, codes: Indices, train: Indices, test: Indices
+) -> Array:
+    return member_scores(fit_member(member, X[train], codes[train]), X[test])
 
 
 def _out_of_fold_scores(
@@ -200,10 +196,16 @@ def _calibrate(scores: Array, codes: Indices, weights: Array) -> Pipeline:
 def _rank(outputs: dict[str, Array], codes: Indices, weights: Array) -> pd.Series:
     """Return the accuracies, best first. The probability given to the truth breaks ties."""
 
-    def merit(output: Array) -> tuple[float, float]:
+    def merit(output: Array) -> tuple[np.floating, np.floating]:
         is_right, belief = output.argmax(axis=1) == codes, output[np.arange(len(codes)), codes]
         return np.average(is_right, weights=weights).round(12), np.average(belief, weights=weights)
 
     merits = {name: merit(output) for name, output in outputs.items()}
     ranked = sorted(merits, key=merits.__getitem__, reverse=True)
     return pd.Series({name: merits[name][0] for name in ranked}, name="accuracy")
+
+
+def _n_near_best(accuracies: pd.Series, n_samples: int) -> int:
+    best = accuracies.max()
+    standard_error = np.sqrt(best * (1 - best) / n_samples)
+    return max(2, int((accuracies >= best - standard_error).sum()))

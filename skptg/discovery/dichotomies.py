@@ -132,11 +132,16 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         predicted = self.estimator_.predict(X)
         if not abstain:
             return predicted
+        return self._answers(X, predicted, self.predict_proba(X) if self.min_probability else None)
+
+    def _answers(
+        self, X: ArrayLike, predicted: np.ndarray, probabilities: Array | None
+    ) -> np.ndarray:
         answers = predicted.astype(object)
         for label, dichotomy in zip(self.classes_, self.dichotomies_, strict=False):
             answers[dichotomy.predict(X) != (predicted == label)] = UNCERTAIN
-        if self.min_probability:
-            answers[self.predict_proba(X).max(axis=1) < self.min_probability] = UNCERTAIN
+        if probabilities is not None:
+            answers[probabilities.max(axis=1) < self.min_probability] = UNCERTAIN
         return answers
 
     @available_if(_has_probabilities)
@@ -155,7 +160,7 @@ def verdicts(model: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, np.ndarray
     """Return a fitted classifier's classes, answers (perhaps "uncertain") and probabilities."""
     while isinstance(model, Pipeline):
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
-    classes = np.asarray(model.predict(X))
-    can_abstain = isinstance(model, DichotomyClassifier)
-    answers = model.predict(X, abstain=True) if can_abstain else classes.astype(object)
-    return classes, answers, model.predict_proba(X)
+    classes, probabilities = np.asarray(model.predict(X)), model.predict_proba(X)
+    if isinstance(model, DichotomyClassifier):
+        return classes, model._answers(X, classes, probabilities), probabilities
+    return classes, classes.astype(object), probabilities

@@ -106,8 +106,8 @@ def examine(
     estimator : classifier
         It needs `predict_proba`. A :class:`DichotomyClassifier`, or a pipeline that ends in one,
         may answer "uncertain".
-    X : array-like of shape (n_samples, n_columns)
-        Whatever `estimator` takes. The results keep a DataFrame's index.
+    X : array-like of shape (n_samples, n_columns) or (n_samples,)
+        Whatever `estimator` takes, formulas too. The results keep a DataFrame's index.
     y : array-like of shape (n_samples,)
         The classes.
     cv : int, splitter or list of (train, test), default=5
@@ -134,10 +134,11 @@ def examine(
     if not hasattr(estimator, "predict_proba"):
         raise ValueError("examine needs a classifier that has predict_proba.")
     check_consistent_length(X, y)
-    rows = as_frame(X)
     classes, codes = encode_classes(y)
+    rows = _as_rows(X)
     seed = check_random_state(random_state).randint(2**31 - 1)
-    copies = pd.util.hash_pandas_object(rows, index=False).factorize()[0]
+    hashable = rows.map(str) if rows.ndim == 1 else rows
+    copies = pd.util.hash_pandas_object(hashable, index=False).factorize()[0]
     folds = class_folds(cv, classes, codes, seed, groups=copies)
     labels = classes[codes]
     pieces = Parallel(n_jobs)(
@@ -151,6 +152,14 @@ def examine(
         pd.DataFrame({"label": labels, "predicted": predicted, "answer": answers}, rows.index),
         pd.DataFrame(probabilities, rows.index, classes),
     )
+
+
+def _as_rows(X: Any) -> pd.DataFrame | pd.Series:
+    """Return a table as a DataFrame, and a column, such as of formulas, as a Series."""
+    if hasattr(X, "shape"):
+        return as_frame(X) if len(X.shape) > 1 else pd.Series(X)
+    # NumPy would read a list of compositions as rows of elements, and lose the amounts.
+    return as_frame(X) if isinstance(X[0], list | tuple | np.ndarray) else pd.Series(X)
 
 
 def _sit(

@@ -52,7 +52,7 @@ def _allowed_shares(elements: Indices, electronegativity: Array) -> Array:
     pull = electronegativity[elements]
     is_most, is_least = pull == pull.max(axis=1)[:, None], pull == pull.min(axis=1)[:, None]
     share[(is_most[..., None] & (charge > 0)) | (is_least[..., None] & (charge < 0))] = 0
-    share[~share.any(axis=2).all(axis=1)] = np.arange(share.shape[2]) == 0
+    share[(share.sum(axis=2) == 0).any(axis=1)] = np.arange(share.shape[2]) == 0
     return share
 
 

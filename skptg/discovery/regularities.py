@@ -95,10 +95,10 @@ class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
         check_scalar(self.n_searches, "n_searches", Integral, min_val=1)
         check_scalar(self.min_purity, "min_purity", Real, min_val=0.5, max_val=1)
         check_scalar(self.min_coverage, "min_coverage", Real, min_val=0, max_val=1)
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        values, y = validate_data(self, X, y, dtype=np.float64)
         self.classes_, codes = encode_classes(y)
         rng = check_random_state(self.random_state)
-        grid, weights = Grid(X), compute_sample_weight("balanced", codes)
+        grid, weights = Grid(values), compute_sample_weight("balanced", codes)
         limits = self.max_conditions, self.n_searches, self.min_purity, self.min_coverage
         found = [
             (code, box)
@@ -108,16 +108,16 @@ class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
         self.boxes_ = [box for _, box in found]
         self.box_classes_ = np.array([code for code, _ in found], dtype=np.intp)
         self.class_sizes_ = np.bincount(codes)
-        self.counts_ = self._inside(X).T @ np.eye(len(self.classes_), dtype=int)[codes]
+        self.counts_ = self._inside(values).T @ np.eye(len(self.classes_), dtype=int)[codes]
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's share of the votes, of shape (n_samples, n_classes)."""
         check_is_fitted(self, "counts_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        values = validate_data(self, X, dtype=np.float64, reset=False)
         ballots = self.counts_ * np.eye(len(self.classes_))[self.box_classes_]
         # A trace of support for every class spares a sample in no box from 0 / 0.
-        votes = self._inside(X) @ (ballots / np.maximum(ballots.sum(axis=0), 1)) + 1e-3
+        votes = self._inside(values) @ (ballots / np.maximum(ballots.sum(axis=0), 1)) + 1e-3
         return votes / votes.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:

@@ -129,23 +129,16 @@ def screen(model: BaseEstimator, candidates: ArrayLike, X: ArrayLike, y: ArrayLi
     Screening
     """
     check_consistent_length(X, y)
-    examples, candidates = read_symbols(as_frame(X)), read_symbols(as_frame(candidates))
-    if isinstance(examples.columns, pd.RangeIndex) and examples.shape[1] == candidates.shape[1]:
-        candidates = candidates.set_axis(examples.columns, axis=1)
-    if set(candidates) != set(examples) or candidates.empty:
-        raise ValueError(
-            f"The candidates need rows and the examples' sites, {list(examples)}, but they have "
-            f"{len(candidates)} rows and the sites {list(candidates)}."
-        )
-    candidates = candidates[examples.columns].drop_duplicates()
-    batches = gen_batches(len(candidates), ROWS_AT_ONCE)
-    parts = zip(*(verdicts(model, candidates.iloc[batch]) for batch in batches), strict=True)
+    examples = read_symbols(as_frame(X))
+    untried = _on_sites(read_symbols(as_frame(candidates)), examples.columns)
+    batches = gen_batches(len(untried), ROWS_AT_ONCE)
+    parts = zip(*(verdicts(model, untried.iloc[batch]) for batch in batches), strict=True)
     classes, answers, probabilities = map(np.concatenate, parts)
-    charges = _charges_that_matter(model, candidates, examples)
+    charges = _charges_that_matter(model, untried, examples)
     doubtful = (answers == UNCERTAIN) | (charges.get("net_charge", 0) != 0)
     status = np.where(doubtful, UNCERTAIN, "predicted")
 
-    index = pd.MultiIndex.from_frame(candidates)
+    index = pd.MultiIndex.from_frame(untried)
     labels, rows = column_or_1d(y), index.get_indexer(pd.MultiIndex.from_frame(examples))
     records = pd.Series(labels, rows)[rows >= 0].groupby(level=0).agg(["first", "nunique"])
     known = records[records["nunique"] == 1]
@@ -156,6 +149,18 @@ def screen(model: BaseEstimator, candidates: ArrayLike, X: ArrayLike, y: ArrayLi
     probability = np.where(status == "known", np.nan, probabilities.max(axis=1))
     results = {"class": classes, "status": status, "probability": probability, **charges}
     return Screening(pd.DataFrame(results, index).infer_objects())
+
+
+def _on_sites(candidates: pd.DataFrame, sites: pd.Index) -> pd.DataFrame:
+    """Return the distinct candidates with their columns as the examples have them."""
+    if isinstance(sites, pd.RangeIndex) and len(sites) == candidates.shape[1]:
+        candidates = candidates.set_axis(sites, axis=1)
+    if set(candidates) != set(sites) or candidates.empty:
+        raise ValueError(
+            f"The candidates need rows and the examples' sites, {list(sites)}, but they have "
+            f"{len(candidates)} rows and the sites {list(candidates)}."
+        )
+    return candidates[sites].drop_duplicates()
 
 
 def _charges_that_matter(

@@ -51,7 +51,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
     elements : pandas.DataFrame, default=None
         Properties indexed by symbol, whose gaps :class:`~skptg.PeriodicImputer` fills. None means
         :func:`~skptg.datasets.load_elements`.
-    table : str, PeriodicTable or None, default="standard"
+    table : str, PeriodicTable, pandas.DataFrame or None, default="standard"
         The periodic table whose coordinates are added.
     amounts : sequence of float, "auto" or None, default="auto"
         The atoms on each site, such as (1, 1, 3). They give each site the likeliest oxidation
@@ -98,7 +98,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         properties: Sequence[str] | None = None,
         *,
         elements: pd.DataFrame | None = None,
-        table: str | PeriodicTable | None = "standard",
+        table: str | PeriodicTable | pd.DataFrame | None = "standard",
         amounts: Sequence[float] | str | None = "auto",
         pairs: Sequence[tuple[str, str]] | None = None,
         functions: Mapping[str, Function] | None = None,
@@ -194,6 +194,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         data = check_element_frame(fill_gaps(frame[names], frame.index).reindex(columns=names))
         if self.table is not None:
             table = load_table(self.table) if isinstance(self.table, str) else self.table
+            table = table if isinstance(table, PeriodicTable) else PeriodicTable(table)
             prefix = "" if table.name == "standard" else f"{table.name}_"
             coordinates = table.coordinates.add_prefix(prefix)
             data = data.join(coordinates.drop(columns=data.columns, errors="ignore"), how="inner")
@@ -241,7 +242,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         for site, values in sites.items():
             for name, unit in self.units_.items():
                 yield _with_unit(f"{site}.{name}", unit), values[name]
-        if ions:
+        if self.amounts_ is not None:
             yield "net_charge", net_charge(ions["charge"], self.amounts_)
         for first, second in combinations(sites, 2):
             for name in self.units_:

@@ -20,6 +20,8 @@ def as_frame(X: Any) -> pd.DataFrame:
 
 def read_symbols(rows: pd.DataFrame, covered: Collection[str] = ATOMIC_NUMBER) -> pd.DataFrame:
     """Return the symbols without stray spaces, or raise an error that names the first bad one."""
+    if rows.columns.has_duplicates:
+        raise ValueError(f"Each site needs a name of its own, but they are {list(rows)}.")
     symbols = rows.astype(object).map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
     for site, column in symbols.items():
         if len(bad := column[~column.isin(list(covered))]):

@@ -15,6 +15,7 @@ from skptg.chemistry.elements import ATOMIC_NUMBER
 from .committee import CommitteeClassifier
 from .dichotomies import DichotomyClassifier
 from .examination import Examination, examine
+from .members import seeded_clone
 from .regularities import LogicalRegularityClassifier
 from .screening import Screening, enumerate_candidates, screen
 from .selection import ConsensusSelector
@@ -97,8 +98,8 @@ def discover(
     candidates: Mapping[str, Iterable[str]] | None = None,
     *,
     featurizer: SiteFeaturizer | None = None,
-    n_attributes: int = 60,
-    rule: str = "mean",
+    selector: ConsensusSelector | None = None,
+    committee: CommitteeClassifier | None = None,
     min_probability: float = 0.8,
     cv: int = 5,
     n_jobs: int | None = None,
@@ -118,10 +119,10 @@ def discover(
         The elements to try, by site. A site that is not named gets those that it has in `X`.
     featurizer : SiteFeaturizer, default=None
         One with your own amounts, functions or attributes.
-    n_attributes : int, default=60
-        How many attributes :class:`ConsensusSelector` keeps.
-    rule : str, default="mean"
-        The collective rule of :class:`CommitteeClassifier`.
+    selector : ConsensusSelector, default=None
+        None means one that keeps 60 attributes.
+    committee : CommitteeClassifier, default=None
+        One with your own members or rule.
     min_probability : float, default=0.8
         An answer of lower probability is uncertain, as is one that the dichotomies contradict.
     cv : int, default=5
@@ -146,14 +147,12 @@ def discover(
     untried = enumerate_candidates({**seen, **(candidates or {})})
 
     seed = check_random_state(random_state).randint(2**31 - 1)
-    selector = ConsensusSelector(n_attributes, random_state=seed).set_output(transform="pandas")
-    classifier = DichotomyClassifier(
-        CommitteeClassifier(rule=rule), min_probability=min_probability, random_state=seed
-    )
+    selector = seeded_clone(selector or ConsensusSelector(60), seed).set_output(transform="pandas")
+    classifier = DichotomyClassifier(committee, min_probability=min_probability, random_state=seed)
     model = Pipeline([("sites", featurizer), ("selection", selector), ("classifier", classifier)])
     examination = examine(model, examples, y, cv=cv, n_jobs=n_jobs, random_state=seed)
     model.set_params(classifier__n_jobs=n_jobs).fit(examples, y)
-    attributes = featurizer.transform(examples).iloc[:, selector.selected_]
+    attributes = model["sites"].transform(examples).iloc[:, selector.selected_]
     regularities = LogicalRegularityClassifier(random_state=seed).fit(attributes, y)
     screening = screen(model, untried, examples, y)
     return Discovery(model, examination, examples, attributes, regularities, screening)

@@ -128,7 +128,8 @@ def plot_projection(attributes: ArrayLike, y: ArrayLike, *, ax: Axes | None = No
     ax = own_or_new_axes(ax, 6, 4.2)
     handles = [
         ax.scatter(
-            *points[labels == label].T,
+            points[labels == label, 0],
+            points[labels == label, 1],
             s=22,
             color=color,
             marker=MARKERS[number % len(MARKERS)],

@@ -18,14 +18,12 @@ from skptg.discovery import (
     LogicalRegularityClassifier,
     default_members,
 )
-from skptg.discovery.members import named_members
 
 
 def small_members():
-    members = named_members(default_members())
-    for member in members.values():
-        if "n_estimators" in member[-1].get_params():
-            member[-1].set_params(n_estimators=3)
+    members = dict(default_members())
+    members["extra trees"][-1].set_params(n_estimators=3)
+    members["boosting"][-1].set_params(max_iter=3)
     return list(members.items())
 
 

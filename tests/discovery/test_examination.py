@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from pymatgen.core import Composition
 from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
@@ -10,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from skptg import PeriodicTableFeaturizer
 from skptg.discovery import ConsensusSelector, DichotomyClassifier, examine
 
 
@@ -79,3 +81,13 @@ def test_neither_selection_nor_copies_of_rows_leak():
 def test_a_class_too_small_for_the_folds_is_named():
     with pytest.raises(ValueError, match="Class 'b' is too small for 5 folds: it has 4"):
         examine(LogisticRegression(), np.eye(12), list("aaaaaaaabbbb"))
+
+
+@pytest.mark.parametrize("kind", [str, Composition])
+def test_a_column_of_compositions_keeps_its_amounts(kind):
+    compositions = [kind(f"Fe{n}O{40 - n}") for n in (*range(1, 7), *range(30, 36))]
+    model = make_pipeline(PeriodicTableFeaturizer(), KNeighborsClassifier(1))
+    assert (
+        examine(model, compositions, np.arange(12) < 6, cv=2, random_state=0).summary["accuracy"]
+        == 1
+    )

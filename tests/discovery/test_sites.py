@@ -138,6 +138,7 @@ def test_any_kind_of_table_gives_the_same(halides):
         ([[38, 22]], {}, "unknown element symbol '38'"),
         (rows("Og Ti O"), {}, "no properties or table coordinates for Og"),
         (["SrTiO3"], {}, "table of rows and columns"),
+        (rows("Sr Ti O")[["A", "A"]], {}, "name of its own|unique column names"),
         ([["H"] * 7], {}, "1 to 6 sites"),
         (rows("Sr Ti O"), {"amounts": (1, 3)}, "a positive number for each"),
         (rows("Sr Ti O"), {"properties": ["colour"]}, "Unknown property 'colour'"),
