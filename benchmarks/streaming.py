@@ -61,11 +61,13 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="Factor on the numbers of rows.")
     arguments = parser.parse_args()
 
-    print("| Preset | Files | Rows | Seconds | CPU seconds | µs a row | Peak MB | Target |")
+    print("| Preset | Files | Rows | Seconds | CPU seconds | CPU µs a row | Peak MB | Target |")
     print("|---|---|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
-        start_up, cpu, megabytes = measure("paper", 1, Path(folder, "a.csv"), Path(folder, "b.csv"))
-        print(f"| start-up | | 1 | {start_up:.1f} | {cpu:.1f} | | {megabytes:.0f} | |")
+        seconds, start_up, megabytes = measure(
+            "paper", 1, Path(folder, "a.csv"), Path(folder, "b.csv")
+        )
+        print(f"| start-up | | 1 | {seconds:.1f} | {start_up:.1f} | | {megabytes:.0f} | |")
         for preset in arguments.presets:
             smaller, formats = CASES[preset]
             for read, written in formats:
@@ -76,7 +78,7 @@ def main():
                     paths[1].unlink()
                     print(
                         f"| {preset} | {read} → {written} | {n_rows:,} | {seconds:.1f} | {cpu:.1f} "
-                        f"| {1e6 * (seconds - start_up) / n_rows:.1f} | {megabytes:.0f} | {goal} |",
+                        f"| {1e6 * (cpu - start_up) / n_rows:.1f} | {megabytes:.0f} | {goal} |",
                         flush=True,
                     )
 

@@ -7,7 +7,7 @@ import click
 from skptg.cli import options
 from skptg.cli.messages import is_watched, note
 
-RIVALS = ("standard", "fractions", "magpie", "full")
+RIVALS = ("cone", "standard", "fractions", "magpie", "full")
 
 
 @click.command()
@@ -16,7 +16,7 @@ RIVALS = ("standard", "fractions", "magpie", "full")
 def demo(plot: Path | None, seed: int) -> None:
     """Learn a table and compare descriptors, on the shipped data.
 
-    --plot draws the table above the ranking or, in an HTML file, the table alone, in 3-D.
+    --plot draws the table above the ranking or, in an HTML file, the table alone.
     """
     note("Learning a periodic table. The first run takes longer, since it compiles the sampler.")
     import skptg
@@ -24,7 +24,7 @@ def demo(plot: Path | None, seed: int) -> None:
 
     elements = skptg.datasets.load_elements().frame
     generator = skptg.PeriodicTableGenerator(
-        "cone", n_restarts=2, n_jobs=2, verbose=is_watched(), random_state=seed
+        "square", n_restarts=2, n_jobs=2, verbose=is_watched(), random_state=seed
     )
     learned = generator.fit(elements).table_
     click.echo(f"{learned}\n")
@@ -41,7 +41,7 @@ def demo(plot: Path | None, seed: int) -> None:
     elif plot:
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(11, 8), layout="constrained")
+        figure = Figure(figsize=(8, 9), layout="constrained")
         above, below = figure.subplots(2, height_ratios=[2, 1])
         learned.plot(ax=above)
         result.plot(ax=below)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from skptg.cli.reading import InputFile
 
 BATCH_ROWS = 2**16
-BATCH_VALUES = 2**23
+BATCH_VALUES = 2**21
 
 
 @click.command()

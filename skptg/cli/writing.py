@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +16,7 @@ from skptg.cli.messages import first_few, quoted
 from skptg.cli.reading import Rows
 from skptg.cli.values import as_strings
 
+ROW_GROUP_BYTES = 2**27
 TEXT_CELLS_AT_ONCE = 2**20
 RUNS_IN_A_SPREADSHEET = r"^\s*[=+\-@＝＋－＠]"
 SIGNED_NUMBER = r"(?i)^\s*[+-]([.,]?\d[\d.,\x{a0}\x{202f} ]*(e[+-]?\d+)?%?|inf|infinity|nan|)\s*$"
@@ -59,16 +59,21 @@ def write_tables(tables: Iterable[pa.Table], path: Path | None) -> None:
 
 
 def _write_parquet(tables: Iterator[pa.Table], stream: BinaryIO) -> None:
-    first = next(tables)
-    if repeated := [quoted(name) for name, n in Counter(first.column_names).items() if n > 1]:
+    group = [next(tables)]
+    schema, n_bytes = group[0].schema, group[0].nbytes
+    if repeated := [quoted(name) for name, n in Counter(schema.names).items() if n > 1]:
         raise ValueError(f"Parquet needs distinct column names: rename {first_few(repeated)}.")
     # Dictionaries and statistics of descriptors cost much time and memory, and save little.
-    others = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
-    with pq.ParquetWriter(
-        stream, first.schema, use_dictionary=others, write_statistics=others
-    ) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+    others = [field.name for field in schema if not pa.types.is_floating(field.type)]
+    with pq.ParquetWriter(stream, schema, use_dictionary=others, write_statistics=others) as writer:
+        for table in tables:
+            # The writer keeps a record of each column of each row group, so groups must be large.
+            if n_bytes >= ROW_GROUP_BYTES:
+                writer.write_table(pa.concat_tables(group))
+                group, n_bytes = [], 0
+            group.append(table)
+            n_bytes += table.nbytes
+        writer.write_table(pa.concat_tables(group))
 
 
 def _write_text(tables: Iterator[pa.Table], stream: BinaryIO, separator: str) -> None:

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import skptg
 from skptg import PeriodicTable, PeriodicTableFeaturizer
-from skptg.cli import formats, main
+from skptg.cli import formats, main, writing
 from skptg.datasets import load_elements, load_formation_enthalpies
 from skptg.descriptors.blocks import PRESETS
 from skptg.gtm import LAYOUT_NAMES
@@ -37,6 +37,7 @@ def elements():
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(formats, "PIECE_ROWS", 2)
+    monkeypatch.setattr(writing, "ROW_GROUP_BYTES", 100)
     monkeypatch.setattr(importlib.import_module("skptg.cli.featurize"), "BATCH_ROWS", 2)
 
 
