@@ -1,6 +1,6 @@
 """What every block is: labels, values for each element, and a rule that pools them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,9 @@ from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
 
 Pool = Callable[[csr_array, Array], Array]
+
+_ROWS_PER_STEP = 4096
+_UNSAFE = dict.fromkeys(map(ord, '[]{}<>,:"'), " ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,4 +51,12 @@ class Block:
         return self.pool(fractions, self.values)
 
 
-_UNSAFE = dict.fromkeys(map(ord, '[]{}<>,:"'), " ")
+def describe(blocks: Sequence[Block], fractions: csr_array) -> Array:
+    """Return the blocks' columns side by side, with little memory beyond the result's."""
+    n_rows = fractions.shape[0]
+    columns = np.empty((n_rows, sum(len(block.labels) for block in blocks)))
+    for start in range(0, n_rows, _ROWS_PER_STEP):
+        rows = slice(start, start + _ROWS_PER_STEP)
+        part = fractions if n_rows <= _ROWS_PER_STEP else fractions[rows]
+        np.concatenate([block(part) for block in blocks], axis=1, out=columns[rows])
+    return columns

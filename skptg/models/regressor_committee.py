@@ -1,0 +1,124 @@
+"""Fitting the regressor's learners in folds, and blending them by their held-out errors."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm.auto import tqdm
+
+from skptg._support.parallel import one_blas_thread
+from skptg._support.types import Array, Indices
+
+from .regressor_learners import ROWS_PER_TREE, Forest, Kernels, Network
+from .regressor_scales import Features
+
+# Beyond this, networks are as accurate as kernels, whose time and memory grow much faster.
+_MOST_KERNEL_ROWS = 6000
+_BLEND_STEPS = 20
+
+
+class Opinions(NamedTuple):
+    """Predictions for some rows: a column for each member of a committee, and for each tree."""
+
+    members: Array
+    trees: Array
+
+    def blend(self, weights: Array) -> tuple[Array, Array]:
+        """Return the blended predictions, and how far the trees scatter around them."""
+        blended = (self.members * weights).sum(axis=1)
+        return blended, np.abs(self.trees - blended[:, None]).mean(axis=1)
+
+
+class Committee(NamedTuple):
+    """A forest, for steps and plateaus, and smooth models of one kind, for trends."""
+
+    forest: Forest
+    smooth: list[Kernels | Network]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The members' names."""
+        return ("median of trees", "mean of trees", *self.smooth[0].NAMES)
+
+    def consult(self, X: Features) -> Opinions:
+        """Return the predictions of every member and every tree."""
+        trees = self.forest.predict(X)
+        smooth = np.mean([model.predict(X) for model in self.smooth], axis=0)
+        return Opinions(np.column_stack([np.median(trees, 1), trees.mean(1), smooth]), trees)
+
+
+def held_out_folds(n_rows: int, random: np.random.RandomState) -> list[Indices]:
+    """Return disjoint sets of rows to hold out: ten tenths of a small set, and less of a large."""
+    n_parts = max(min(10, n_rows), n_rows // 2500)
+    n_folds = max(2, min(10, math.ceil(18_000 / n_rows)))
+    return np.array_split(random.permutation(n_rows), n_parts)[:n_folds]
+
+
+def cross_fit(
+    X: Features,
+    y: Array,
+    folds: list[Indices],
+    random: np.random.RandomState,
+    n_jobs: int | None,
+    verbose: bool,
+) -> tuple[Committee, list[Opinions]]:
+    """Return a committee for new rows, and each fold's predictions by one that never saw it.
+
+    The trees and networks of all the folds make up the final committee, so none is fitted twice.
+    """
+    n_trees = int(np.clip(1_000_000 / min(len(y), ROWS_PER_TREE), 80, 400)) // len(folds)
+    seeds = random.randint(2**31 - 1, size=len(folds))
+    with one_blas_thread():
+        jobs = (
+            delayed(_run_fold)(X, y, fold, n_trees, seed)
+            for fold, seed in zip(folds, seeds, strict=True)
+        )
+        results = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
+        progress = tqdm(results, "Fitting folds", len(folds), leave=False, disable=not verbose)
+        forests, networks, opinions = zip(*progress, strict=True)
+        forest = Forest.join(list(forests))
+        smooth = [*filter(None, networks)] or [Kernels.fit(X, y, forest.importance)]
+    return Committee(forest, smooth), list(opinions)
+
+
+def _run_fold(
+    X: Features, y: Array, fold: Indices, n_trees: int, seed: int
+) -> tuple[Forest, Network | None, Opinions]:
+    rows = np.delete(np.arange(len(y)), fold)
+    with one_blas_thread():
+        forest = Forest.fit(X, y, rows, n_trees, seed)
+        if len(y) > _MOST_KERNEL_ROWS:
+            network = Network.fit(X, y, rows, seed)
+            return forest, network, Committee(forest, [network]).consult(X[fold])
+        kernels = Kernels.fit(X[rows], y[rows], forest.importance)
+        return forest, None, Committee(forest, [kernels]).consult(X[fold])
+
+
+def blend_weights(members: Array, y: Array) -> Array:
+    """Return weights that sum to 1, found by adding whichever member most lowers the mean error.
+
+    This is the ensemble selection of Caruana et al. (2004).
+    """
+    errors = members - y[:, None]
+    counts, summed = np.zeros(members.shape[1]), np.zeros((len(y), 1))
+    for _ in range(_BLEND_STEPS):
+        best = np.abs(summed + errors).sum(axis=0).argmin()
+        counts[best] += 1
+        summed += errors[:, [best]]
+    return counts / _BLEND_STEPS
+
+
+def cross_blend(opinions: list[Opinions], targets: list[Array]) -> tuple[Array, Array, Array]:
+    """Return the blend's weights, and its predictions and scatter for the folds' rows.
+
+    Each fold is blended with weights from the other folds, so that its errors are honest.
+    """
+    members, y = np.vstack([fold.members for fold in opinions]), np.concatenate(targets)
+    fold_of = np.repeat(np.arange(len(targets)), list(map(len, targets)))
+    blends = [
+        fold.blend(blend_weights(members[fold_of != number], y[fold_of != number]))
+        for number, fold in enumerate(opinions)
+    ]
+    predicted, scatter = np.hstack(blends)
+    return blend_weights(members, y), predicted, scatter
