@@ -12,6 +12,7 @@ from skptg.cli.discover import discover
 from skptg.cli.featurize import featurize
 from skptg.cli.knn import knn
 from skptg.cli.messages import PlainSpokenGroup
+from skptg.cli.predict import predict
 from skptg.cli.table import table
 
 
@@ -26,5 +27,6 @@ main.add_command(demo)
 main.add_command(table)
 main.add_command(featurize)
 main.add_command(compare)
+main.add_command(predict)
 main.add_command(discover)
 main.add_command(knn)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -38,7 +38,7 @@ def compare(
     formula: str | None,
     target: str | None,
     descriptors: list[str],
-    task: str,
+    task: Literal["auto", "regression", "classification"],
     folds: int,
     drop_bad_rows: bool,
     output: Path | None,

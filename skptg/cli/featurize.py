@@ -52,13 +52,7 @@ BATCH_VALUES = 2**21
     show_default=True,
     help="What the numbers in a formula measure.",
 )
-@click.option(
-    "--on-error",
-    type=click.Choice(["raise", "nan"]),
-    default="raise",
-    show_default=True,
-    help="Stop at a bad formula, or leave its descriptors empty.",
-)
+@options.on_error_option
 @options.output_option()
 @options.prefix_option
 @options.input_files("file")

@@ -171,6 +171,13 @@ folds_option = click.option(
     show_default=True,
     help="Folds of the cross-validation.",
 )
+on_error_option = click.option(
+    "--on-error",
+    type=click.Choice(["raise", "nan"]),
+    default="raise",
+    show_default=True,
+    help="Stop at a bad formula, or leave its new cells empty.",
+)
 drop_option = click.option(
     "--drop-bad-rows", is_flag=True, help="Learn without rows that have a bad formula or no value."
 )

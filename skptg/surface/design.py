@@ -115,7 +115,7 @@ def design_surface(
         return miss(simulated(rules, n_repeats))
 
     # The goals lie well inside the tolerance, to leave room for the simulator's noise.
-    rules = generator.random((POPULATION, N_ENTRIES))
+    rules: Array = generator.random((POPULATION, N_ENTRIES))
     rules = _evolve(lambda rules: miss(predicted(rules)), rules, tolerance / 2, generator)
     # Random rules seldom etch or grow fast, so the surrogate knows little of those that do.
     rules[POPULATION // 2 :] = one_parameter_rules(np.linspace(0, 1, POPULATION // 2))

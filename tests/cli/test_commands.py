@@ -3,12 +3,14 @@ import io
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from joblib import parallel_config
 
 import skptg
 from skptg import PeriodicTable, PeriodicTableFeaturizer
@@ -202,6 +204,48 @@ def test_coordinates_are_written_beside_the_elements_own_columns(elements):
     pd.testing.assert_frame_equal(written[elements.columns], elements[::-1])
     coordinates = PeriodicTable.load("table.json").coordinates
     np.testing.assert_allclose(written[["u1", "u2"]], coordinates.loc[written.index])
+
+
+def test_a_table_for_a_target_is_the_librarys():
+    run("table train.csv --target 'h (ev)' --layout cone -o out.csv")
+    generator = skptg.SupervisedTableGenerator("cone", random_state=0)
+    expected = generator.fit(FORMULAS, ENTHALPIES).table_.coordinates
+    written = pd.read_csv("out.csv", index_col="symbol")
+    pd.testing.assert_frame_equal(written, expected, check_names=False)
+
+
+def test_predictions_are_the_librarys_and_stay_on_their_rows():
+    content = "Candidates\nid;formula\n01;CaO\n02;Xx\n03;XeO3\n04;OgO\n"
+    options = "--skip-rows 0 --skip-rows 1 --on-error nan --coverage 0.8 --plot fit.svg"
+    result = run(f"predict train.csv in.csv {options}", content)
+    model = skptg.PeriodicTableRegressor(random_state=0).fit(FORMULAS, ENTHALPIES)
+    frame = frame_of(result).set_index("formula")
+    expected = [*model.predict(["CaO"]), *model.predict_interval(["CaO"], coverage=0.8)[0]]
+    np.testing.assert_allclose(frame.loc["CaO", "predicted":"upper"].tolist(), expected, rtol=1e-4)
+    assert frame["predicted"].isna().tolist() == [False, True, False, True]
+    assert frame.loc["XeO3", "unseen elements"] == "Xe"
+    assert f"MAE of 'H (eV)': {model.validation_mae_:.4g}" in result.stderr
+    assert Path("fit.svg").exists()
+
+
+def test_faults_in_the_candidates_show_before_training(monkeypatch):
+    monkeypatch.delattr(skptg.PeriodicTableRegressor, "fit")
+    assert "row 3, 'Xx'" in refusal("predict train.csv in.csv", "formula\nSi\nXx\n")
+    assert "--prefix" in refusal("predict train.csv in.csv", "formula,predicted\nSi,1\n")
+
+
+def test_the_demo_prints_a_table_and_a_ranking(monkeypatch):
+    generator = partial(skptg.PeriodicTableGenerator, n_sweeps=20, n_swaps=10)
+    monkeypatch.setattr(skptg, "PeriodicTableGenerator", generator)
+    monkeypatch.setattr(
+        skptg.datasets, "load_formation_enthalpies", lambda **_: (FORMULAS, ENTHALPIES)
+    )
+    with parallel_config("sequential"):
+        table, ranking = run("demo --plot demo.svg").stdout.rsplit("\n\n", 1)
+    assert set(load_elements().frame.index) <= set(table.split())
+    assert all(name in ranking for name in ("learned square", "magpie", "full"))
+    assert "failed" not in ranking
+    assert "<svg" in Path("demo.svg").read_text(encoding="utf-8")
 
 
 def test_options_that_would_be_ignored_are_refused():
