@@ -23,6 +23,8 @@ autodoc_default_options = {"members": True, "member-order": "bysource"}
 napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
+# Without this, a fitted attribute such as table_ is shown without its underscore.
+strip_signature_backslash = True
 toc_object_entries_show_parents = "hide"
 
 

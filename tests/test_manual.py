@@ -68,6 +68,7 @@ def test_manual_builds_without_warnings_and_covers_the_public_names(tmp_path):
     import skptg
 
     reference = (tmp_path / "api.html").read_text(encoding="utf-8")
+    assert "<strong>table_</strong>" in reference
     for module in (skptg, skptg.datasets, skptg.plotting, skptg.discovery, skptg.surface):
         names = [name for name in module.__all__ if callable(getattr(module, name))]
         assert names
