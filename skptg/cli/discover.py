@@ -181,10 +181,14 @@ def _examples(
             f"{first_few(map(quoted, rows.names))}. Give each site a column, as in A,B,X,class."
         )
     others = other_columns(rows, columns) if target is None else []
-    # Formulas, names and notes differ from row to row, as classes do not.
-    varied = [column for column in others if texts(rows, column).nunique() > len(rows) / 2]
-    classes = target_column(rows, target, columns + (varied if varied != others else []))
+    unlikely = [column for column in others if not _may_hold_classes(texts(rows, column))]
+    classes = target_column(rows, target, columns + (unlikely if unlikely != others else []))
     return pd.concat([texts(rows, column) for column in columns], axis=1), labels(rows, classes)
+
+
+def _may_hold_classes(cells: pd.Series) -> bool:
+    """Rule out empty columns, and formulas and names, which differ from row to row."""
+    return (cells != "").any() and cells.nunique() <= len(cells) / 2
 
 
 def _holds_symbols(cells: pd.Series) -> bool:

@@ -46,7 +46,7 @@ def test_the_whole_workflow(run, tmp_path):
     [
         ([], with_cell(3, "B", "MG"), "Row 5, site B: unknown element symbol 'MG'"),
         ([], with_cell(3, "forms", "maybe"), "Class 'maybe' is too small"),
-        ([], lambda frame: frame.assign(forms="yes"), "only one class"),
+        ([], lambda frame: frame.assign(forms="yes", notes=""), "only one class"),
         ([], lambda frame: frame[["formula", "forms"]], "no column of element symbols"),
         (["--try=Q=Li"], lambda frame: frame, "the site 'Q'"),
         (["--try=Li"], lambda frame: frame, "needs a name"),
