@@ -1,5 +1,5 @@
+from .compositions import BadRowsWarning as BadRowsWarning
 from .compositions import fraction_matrix as fraction_matrix
 from .elements import SYMBOLS as SYMBOLS
 from .formula import parse_formula as parse_formula
 from .imputer import PeriodicImputer as PeriodicImputer
-from .compositions import BadRowsWarning as BadRowsWarning

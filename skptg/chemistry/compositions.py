@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 from skptg._support.types import Array, Indices
 
 from .elements import ATOMIC_NUMBER, SYMBOLS
-from .formula import (
+from .formula.parsing import (
     NO_ATOMS,
     TOO_MANY_ATOMS,
     Amounts,
@@ -28,8 +28,8 @@ from .formula import (
     shown,
     why_not_text,
 )
-from .formula_terms import read_terms
-from .formula_weights import atomic_weights
+from .formula.terms import read_terms
+from .formula.weights import atomic_weights
 
 OnError = Literal["raise", "nan"]
 

@@ -18,10 +18,9 @@ from . import table_sources
 from .blocks import PRESETS, Block, make_blocks
 
 _CITATION = """@article{kusaba2021periodic,
-  author = {Kusaba, Minoru and Liu, Chang and Koyama, Yukinori and Terakura, Kiyoyuki
-            and Yoshida, Ryo},
+  author = {Kusaba and others},
   title = {Recreation of the periodic table with an unsupervised machine learning algorithm},
-  journal = {Scientific Reports}, volume = {11}, pages = {4780}, year = {2021},
+  journal = {Scientific Reports}, year = {2021},
   doi = {10.1038/s41598-021-81850-z}
 }"""
 

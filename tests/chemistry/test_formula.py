@@ -12,9 +12,9 @@ from pymatgen.core import Composition
 
 from skptg import parse_formula
 from skptg.chemistry import SYMBOLS
-from skptg.chemistry.formula import MAX_LENGTH, plain_form, rewrite
-from skptg.chemistry.formula_grammar import MAX_DEPTH
-from skptg.chemistry.formula_terms import read_terms
+from skptg.chemistry.formula.grammar import MAX_DEPTH
+from skptg.chemistry.formula.parsing import MAX_LENGTH, plain_form, rewrite
+from skptg.chemistry.formula.terms import read_terms
 
 # Model-labelled spellings.
 CASES = json.loads(Path(__file__).with_name("formula_cases.json").read_text(encoding="utf-8"))

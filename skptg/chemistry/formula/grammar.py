@@ -13,10 +13,11 @@ import math
 import re
 from dataclasses import dataclass
 
-from .elements import ATOMIC_NUMBER
-from .formula_doubts import Refusal, check_one_reading
-from .formula_hints import explain_stray
-from .formula_markup import DIGITS, SUBSCRIPTS
+from skptg.chemistry.elements import ATOMIC_NUMBER
+
+from .doubts import Refusal, check_one_reading
+from .hints import explain_stray
+from .markup import DIGITS, SUBSCRIPTS
 
 MAX_DEPTH = 32
 

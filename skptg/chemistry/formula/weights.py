@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from skptg._support.types import Array
+from skptg.chemistry.elements import SYMBOLS
 
-from .elements import SYMBOLS
-from .formula_doubts import Refusal
-from .formula_grammar import Part, balanced_alloy
-from .formula_terms import read_terms
+from .doubts import Refusal
+from .grammar import Part, balanced_alloy
+from .terms import read_terms
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import re
 
-from .elements import ATOMIC_NUMBER
+from skptg.chemistry.elements import ATOMIC_NUMBER
 
 _WATER = (
     r"(?:[HD] *2 *O(?![a-z]| *\.?[0-9]++(?! *[HD] *2 *O))"

@@ -1,9 +1,4 @@
-"""One grammar for chemical formulas, in three stages.
-
-`formula_markup` takes away typography and labels, `formula_grammar` checks the structure and
-writes it in a plain form, and `formula_terms` does the arithmetic of that form for a whole batch.
-Most formulas are plain as they stand, so that the first two stages have nothing to do.
-"""
+"""A formula's way through the three stages, and the message when it is refused."""
 
 import math
 import re
@@ -11,12 +6,13 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 
-from .elements import SYMBOLS
-from .formula_doubts import Refusal, hidden_adduct
-from .formula_grammar import Reader
-from .formula_markup import LATTICES, BareText
-from .formula_terms import read_terms
-from .formula_weights import atomic_weights, join_by_weight
+from skptg.chemistry.elements import SYMBOLS
+
+from .doubts import Refusal, hidden_adduct
+from .grammar import Reader
+from .markup import LATTICES, BareText
+from .terms import read_terms
+from .weights import atomic_weights, join_by_weight
 
 Amounts = Literal["atoms", "weight"]
 

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from .elements import SYMBOLS
-from .formula_doubts import Refusal
+from skptg.chemistry.elements import SYMBOLS
+
+from .doubts import Refusal
 
 _LATIN = str.maketrans(
     "АВСЕНІКМОРЅТХУасеіорѕухΑΒΕΖΗΙΚΜΝΟΡΤΥΧοK", "ABCEHIKMOPSTXYaceiopsyxABEZHIKMNOPTYXoK"

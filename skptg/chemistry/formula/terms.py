@@ -6,8 +6,7 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 
 from skptg._support.types import Array, Indices
-
-from .elements import SYMBOLS
+from skptg.chemistry.elements import SYMBOLS
 
 # A term is a head, which is a symbol, a bracket or a formula's end, and then perhaps an amount.
 _HEADS = (ascii_uppercase + "()\n").encode()
