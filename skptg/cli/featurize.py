@@ -101,10 +101,9 @@ def _described(
         for rows in file.batches(min(BATCH_ROWS, BATCH_VALUES // len(names))):
             if column is None:
                 column = formula_column(rows, formula)
+            cells = formulas(rows, column)
             with naming_the_file(rows, "--on-error nan leaves their descriptors empty."):
-                descriptors = pd.DataFrame(
-                    featurizer.transform(formulas(rows, column)), columns=names, copy=False
-                )
+                descriptors = pd.DataFrame(featurizer.transform(cells), columns=names, copy=False)
             n_rows, n_bad = n_rows + len(rows), n_bad + descriptors.iloc[:, 0].isna().sum()
             if n_bad:  # One batch's examples are enough.
                 warnings.simplefilter("ignore", BadRowsWarning)

@@ -6,6 +6,7 @@ import csv
 import datetime
 import re
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -135,7 +136,7 @@ def _sheet_rows(file: InputFile) -> list[Sequence[Any]]:
             closing(load_workbook(file.path, read_only=True, data_only=True)) as workbook,
         ):
             return list(_choose_sheet(file, workbook.worksheets).values)
-    except (BadZipFile, KeyError, SyntaxError) as error:
+    except (BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, TypeError) as error:
         raise ValueError(
             f"{file} is damaged, locked by a password, or not an Excel workbook ({error})."
         ) from None
@@ -184,7 +185,18 @@ def read_parquet(file: InputFile) -> Iterator[Piece]:
             done = 0
             for batch in batches:
                 first_row, done = done + 1, done + len(batch)
-                yield Piece(pa.table(batch), first_row, done / parquet.metadata.num_rows)
+                yield Piece(
+                    _without_views(pa.table(batch)), first_row, done / parquet.metadata.num_rows
+                )
     except (pa.ArrowException, OSError) as error:
         reason = str(error).partition("\n")[0]
         raise ValueError(f"{file} cannot be read as Parquet: {reason}") from None
+
+
+def _without_views(table: pa.Table) -> pa.Table:
+    """Hold text and bytes in types that Arrow can filter. Parquet stores them all alike."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    for i, field in enumerate(table.schema):
+        if (kind := plain.get(field.type)) is not None:
+            table = table.set_column(i, field.with_type(kind), table[i].cast(kind))
+    return table

@@ -59,10 +59,10 @@ class InputFile:
             table = rows.table
             if unused is None:
                 nameless = [i for i, name in enumerate(table.column_names) if not name.strip()]
-                unused = [i for i in nameless if is_blank(table[i]).all()]
+                unused = [i for i in nameless if _is_blank(table[i]).all()]
                 used = [i for i in range(table.num_columns) if i not in unused]
             for i in unused:
-                if len(stray := rows.row_numbers[~is_blank(table[i])]):
+                if len(stray := rows.row_numbers[~_is_blank(table[i])]):
                     raise ValueError(f"{self}, row {stray[0]}: column {i + 1} needs a name.")
             yield Rows(self, table.select(used), rows.row_numbers, rows.progress, rows.separator)
         if unused is None:
@@ -88,15 +88,10 @@ class Rows:
         return self.table.column_names
 
 
-def is_text(kind: pa.DataType) -> bool:
-    """Say whether a type is one of Arrow's strings."""
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def is_blank(column: pa.ChunkedArray) -> np.ndarray:
+def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
     """Mark the cells that hold nothing, or only spaces."""
-    if is_text(column.type):
-        trimmed = pc.utf8_trim_whitespace(column.cast(pa.large_string()))
+    if column.type in (pa.string(), pa.large_string()):
+        trimmed = pc.utf8_trim_whitespace(column)
         return pc.equal(trimmed, "").fill_null(True).to_numpy()
     return column.is_null().to_numpy()
 
@@ -105,7 +100,7 @@ def _without_empty_rows(file: InputFile, piece: Piece) -> Rows:
     table, numbers = piece.table, piece.first_row + np.arange(len(piece.table))
     empty = np.ones(len(table), dtype=bool)
     for column in table.columns:
-        empty &= is_blank(column)
+        empty &= _is_blank(column)
         if not empty.any():
             break
     else:

@@ -96,10 +96,12 @@ def labels(rows: Rows, column: int, *, allow_missing: bool = False) -> pd.Series
 
 def share_of_numbers(rows: Rows, column: int) -> float:
     """Return the share of a column's values that look like numbers, even if badly written."""
-    kind = rows.table[column].type
-    if pa.types.is_nested(kind) or pa.types.is_temporal(kind) or pa.types.is_binary(kind):
+    if pa.types.is_temporal(rows.table[column].type):
         return 0.0
-    cells = texts(rows, column).str.strip()
+    try:
+        cells = texts(rows, column).str.strip()
+    except ValueError:  # Lists, bytes and the like.
+        return 0.0
     cells = cells[~_is_missing(cells)]
     return float(cells.str.match(r"[-+−–(<>~≈ ]*[.,]?\d").sum() / max(len(cells), 1))
 

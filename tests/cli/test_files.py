@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skptg.cli import formats
+from skptg.cli.columns import target_column
 from skptg.cli.reading import InputFile
 from skptg.cli.values import labels, numbers, texts
 from skptg.cli.writing import with_columns, write_tables
@@ -120,6 +121,28 @@ def test_an_unreadable_file_gets_one_line_with_the_cause(read, content, name, me
     with pytest.raises(ValueError, match=message) as error:
         read(content, name)
     assert "\n" not in str(error.value)
+
+
+def test_a_workbook_damaged_inside_gets_a_message(read):
+    content = bytearray(workbook(a=[["formula"], ["Si"]]))
+    start = content.index(b"sheet1.xml") + 30
+    content[start : start + 30] = b"x" * 30
+    with pytest.raises(ValueError, match="damaged"):
+        read(bytes(content), "in.xlsx")
+
+
+def test_parquet_columns_of_unusual_types_do_no_harm(read):
+    table = pa.table(
+        {
+            "formula": pa.array(["Si", None, "Ge"], pa.string_view()),
+            "image": pa.array([b"\xff", None, b"1"], pa.large_binary()),
+            "sites": [[1], None, [2]],
+            "day": [datetime.date(2024, 2, 1), None, None],
+            "gap": [decimal.Decimal("1.125"), None, decimal.Decimal("0.5")],
+        }
+    )
+    rows = read(parquet(table), "in.parquet")
+    assert numbers(rows, target_column(rows, None, [0])).to_dict() == {1: 1.125, 3: 0.5}
 
 
 def test_rows_keep_their_numbers_across_pieces(read, monkeypatch):
