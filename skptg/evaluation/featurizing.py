@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix, parse_formula
-from skptg.chemistry.formula import shown
+from skptg.chemistry.formula.parsing import shown
 from skptg.descriptors import PeriodicTableFeaturizer
 from skptg.descriptors.table_sources import needs_targets
 
