@@ -1,21 +1,18 @@
 """Formulas in, predictions out."""
 
-import math
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from skptg._support.types import Array, Indices, Seed
+from skptg._support.types import Array, Seed
 from skptg.chemistry.compositions import Batch, read_batch
 from skptg.chemistry.elements import SYMBOLS
 from skptg.chemistry.formula import Amounts
@@ -23,6 +20,7 @@ from skptg.descriptors.blocks import PRESETS, Block, make_blocks
 from skptg.tables import load_table
 
 from .regressor_committee import cross_blend, cross_fit, held_out_folds
+from .regressor_intervals import Calibration, repeat_errors
 from .regressor_scales import Inputs, Warp
 
 _FEWEST_COMPOSITIONS = 5
@@ -35,8 +33,8 @@ class UnseenElementWarning(UserWarning):
 class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
     """Predict a property from compositions, with intervals and with nothing to tune.
 
-    It blends extra trees with kernel models or, above 6,000 compositions, with neural networks,
-    all on the "full" descriptor. The blend and the intervals come from validation inside the
+    It blends extra trees, a linear model, and kernel models or (above 6,000 compositions) neural
+    networks, on the "full" descriptor. The blend and the intervals come from validation inside the
     training data. It aims at the least absolute error, so it predicts a median rather than a mean.
 
     Parameters
@@ -101,26 +99,33 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         blocks = make_blocks(PRESETS["full"], load_table("cone"))
         batch = self._read(X, blocks)
         y = _check_target(y, batch.labels)
-        groups, first_rows = _distinct_compositions(batch.fractions)
+        keys, first_rows, groups = np.unique(
+            _composition_keys(batch.fractions), return_index=True, return_inverse=True
+        )
+        if len(keys) < _FEWEST_COMPOSITIONS:
+            raise ValueError(
+                f"Training needs at least {_FEWEST_COMPOSITIONS} different compositions, "
+                f"but there are {len(keys)}."
+            )
         fractions = batch.fractions[first_rows]
         inputs, warp = Inputs.of(blocks, fractions), Warp.of(y)
-        warped = warp.apply(y)
+        features, warped = np.vstack(list(inputs.parts(fractions))), warp.apply(y)
         targets = pd.Series(warped).groupby(groups).median().to_numpy()
 
         random = check_random_state(self.random_state)
         folds = held_out_folds(len(targets), random)
-        features = np.vstack(list(inputs.parts(fractions)))
-        committee, opinions = cross_fit(features, targets, folds, random, self.n_jobs, self.verbose)
+        committee, opinions = cross_fit(
+            features, targets, inputs.fraction_columns, folds, random, self.n_jobs, self.verbose
+        )
         weights, predicted, scatter = cross_blend(opinions, [targets[fold] for fold in folds])
 
-        # Every row of a held-out composition is scored, so disagreeing repeats widen the intervals.
+        # Every row of a held-out composition is scored, and not only their median.
         places = pd.Index(np.concatenate(folds)).get_indexer(groups)
         rows = np.flatnonzero(places >= 0)
         predicted, scatter = warp.clip(predicted[places[rows]]), scatter[places[rows]]
-        # Trees that all agree can still be wrong.
-        self._least_scatter = 0.25 * scatter.mean() + 1e-6
-        self._scores = np.sort(np.abs(warped[rows] - predicted) / (scatter + self._least_scatter))
-        self._inputs, self._warp, self._committee = inputs, warp, committee
+        errors = np.abs(warped[rows] - predicted)
+        self._calibration = Calibration.of(errors, scatter, repeat_errors(warped, groups))
+        self._keys, self._inputs, self._warp, self._committee = keys, inputs, warp, committee
 
         columns = {"observed": y[rows], "predicted": warp.undo(predicted)}
         self.validation_ = pd.DataFrame(columns, pd.Index(batch.labels)[rows])
@@ -131,7 +136,7 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Iterable[Any]) -> Array:
         """Return a prediction for each composition, and warn of elements that training lacked."""
-        predicted, _ = self._blend(X)
+        predicted, _ = self._blend(self._fractions(X))
         return self._warp.undo(predicted)
 
     def predict_interval(self, X: Iterable[Any], coverage: float = 0.9) -> Array:
@@ -150,16 +155,15 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         ndarray of shape (n_samples, 2)
             The lower and upper ends.
         """
-        check_is_fitted(self)
-        radius = _conformal_quantile(self._scores, coverage)
-        predicted, scatter = self._blend(X)
-        reach = radius * (scatter + self._least_scatter)
+        fractions = self._fractions(X)
+        predicted, scatter = self._blend(fractions)
+        trained_on = np.isin(_composition_keys(fractions), self._keys)
+        reach = self._calibration.reach(scatter, trained_on, coverage)
         return self._warp.undo(np.column_stack([predicted - reach, predicted + reach]))
 
     def unseen_elements(self, X: Iterable[Any]) -> list[list[str]]:
         """Return, for each composition, its elements that no training row had."""
-        check_is_fitted(self)
-        return self._unseen(self._read(X, self._inputs.blocks).fractions)
+        return self._unseen(self._fractions(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -173,6 +177,10 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         batch.report("raise")
         return batch
 
+    def _fractions(self, X: Iterable[Any]) -> csr_array:
+        check_is_fitted(self)
+        return self._read(X, self._inputs.blocks).fractions
+
     def _unseen(self, fractions: csr_array) -> list[list[str]]:
         terms = np.flatnonzero(np.isin(SYMBOLS, self.elements_, invert=True)[fractions.indices])
         unseen: list[list[str]] = [[] for _ in range(fractions.shape[0])]
@@ -180,10 +188,8 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
             unseen[row].append(SYMBOLS[fractions.indices[term]])
         return unseen
 
-    def _blend(self, X: Iterable[Any]) -> Array:
+    def _blend(self, fractions: csr_array) -> Array:
         """Return the warped predictions, and the trees' scatter around them."""
-        check_is_fitted(self)
-        fractions = self._read(X, self._inputs.blocks).fractions
         if not fractions.shape[0]:
             return np.empty((2, 0))
         if unseen := [symbols for symbols in self._unseen(fractions) if symbols]:
@@ -202,7 +208,7 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         return np.array([self._warp.clip(predicted), scatter])
 
 
-def _check_target(y: ArrayLike | None, labels: Sequence[Any]) -> Array:
+def _check_target(y: Any, labels: Sequence[Any]) -> Array:
     if y is None:
         raise ValueError("The regressor requires y to be passed, but the target y is None.")
     values = np.asarray(y)
@@ -225,30 +231,8 @@ def _check_target(y: ArrayLike | None, labels: Sequence[Any]) -> Array:
     return numbers
 
 
-def _distinct_compositions(fractions: csr_array) -> tuple[Indices, Indices]:
-    """Return each row's number among the reduced compositions, and the first row of each."""
+def _composition_keys(fractions: csr_array) -> NDArray[np.uint64]:
+    """Return a hash of each row's reduced composition."""
     # Single precision makes one key of FeO and Fe0.3O0.3, whose fractions may round differently.
-    rounded, columns = fractions.data.astype(np.float32), fractions.indices
-    keys = [rounded[a:b].tobytes() + columns[a:b].tobytes() for a, b in pairwise(fractions.indptr)]
-    _, first_rows, groups = np.unique(
-        np.array(keys, object), return_index=True, return_inverse=True
-    )
-    if len(first_rows) < _FEWEST_COMPOSITIONS:
-        raise ValueError(
-            f"Training needs at least {_FEWEST_COMPOSITIONS} different compositions, "
-            f"but there are {len(first_rows)}."
-        )
-    return groups, first_rows
-
-
-def _conformal_quantile(sorted_scores: Array, coverage: float) -> float:
-    """Return the score that a new row stays within, with probability at least `coverage`."""
-    check_scalar(coverage, "coverage", Real, min_val=0, max_val=1, include_boundaries="neither")
-    n_scores = len(sorted_scores)
-    rank = math.ceil((n_scores + 1) * coverage * (1 - 1e-12))
-    if rank > n_scores:
-        raise ValueError(
-            f"With {n_scores:,} validation rows, coverage can be at most "
-            f"{math.floor(1e4 * n_scores / (n_scores + 1)) / 1e4}, not {coverage}."
-        )
-    return sorted_scores[rank - 1]
+    terms = fractions.data.astype(np.float32).view(np.uint32).astype(np.int64) << 8
+    return np.add.reduceat(pd.util.hash_array(terms | fractions.indices), fractions.indptr[:-1])

@@ -1,6 +1,7 @@
 """Fitting the regressor's learners in folds, and blending them by their held-out errors."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tqdm.auto import tqdm
 from skptg._support.parallel import one_blas_thread
 from skptg._support.types import Array, Indices
 
-from .regressor_learners import ROWS_PER_TREE, Forest, Kernels, Network
+from .regressor_learners import SAMPLE_ROWS, Forest, Kernels, Mixture, Network
 from .regressor_scales import Features
 
 # Beyond this, networks are as accurate as kernels, whose time and memory grow much faster.
@@ -31,21 +32,23 @@ class Opinions(NamedTuple):
 
 
 class Committee(NamedTuple):
-    """A forest, for steps and plateaus, and smooth models of one kind, for trends."""
+    """A forest, for steps and plateaus, a linear model, and smooth models of one kind."""
 
     forest: Forest
+    mixture: Mixture
     smooth: list[Kernels | Network]
 
     @property
     def names(self) -> tuple[str, ...]:
         """The members' names."""
-        return ("median of trees", "mean of trees", *self.smooth[0].NAMES)
+        return ("median of trees", "mean of trees", "rule of mixtures", *self.smooth[0].names)
 
     def consult(self, X: Features) -> Opinions:
         """Return the predictions of every member and every tree."""
         trees = self.forest.predict(X)
         smooth = np.mean([model.predict(X) for model in self.smooth], axis=0)
-        return Opinions(np.column_stack([np.median(trees, 1), trees.mean(1), smooth]), trees)
+        members = [np.median(trees, axis=1), trees.mean(axis=1), self.mixture.predict(X), smooth]
+        return Opinions(np.column_stack(members), trees)
 
 
 def held_out_folds(n_rows: int, random: np.random.RandomState) -> list[Indices]:
@@ -58,6 +61,7 @@ def held_out_folds(n_rows: int, random: np.random.RandomState) -> list[Indices]:
 def cross_fit(
     X: Features,
     y: Array,
+    fraction_columns: Indices,
     folds: list[Indices],
     random: np.random.RandomState,
     n_jobs: int | None,
@@ -67,32 +71,29 @@ def cross_fit(
 
     The trees and networks of all the folds make up the final committee, so none is fitted twice.
     """
-    n_trees = int(np.clip(1_000_000 / min(len(y), ROWS_PER_TREE), 80, 400)) // len(folds)
+    n_trees = int(np.clip(1_000_000 / min(len(y), SAMPLE_ROWS), 80, 400)) // len(folds)
     seeds = random.randint(2**31 - 1, size=len(folds))
+    run = delayed(partial(_run_fold, X, y, fraction_columns, n_trees))
     with one_blas_thread():
-        jobs = (
-            delayed(_run_fold)(X, y, fold, n_trees, seed)
-            for fold, seed in zip(folds, seeds, strict=True)
-        )
-        results = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
+        results = Parallel(n_jobs, prefer="threads", return_as="generator")(map(run, folds, seeds))
         progress = tqdm(results, "Fitting folds", len(folds), leave=False, disable=not verbose)
         forests, networks, opinions = zip(*progress, strict=True)
         forest = Forest.join(list(forests))
+        mixture = Mixture.fit(X, y, np.arange(len(y)), fraction_columns)
         smooth = [*filter(None, networks)] or [Kernels.fit(X, y, forest.importance)]
-    return Committee(forest, smooth), list(opinions)
+    return Committee(forest, mixture, smooth), list(opinions)
 
 
 def _run_fold(
-    X: Features, y: Array, fold: Indices, n_trees: int, seed: int
+    X: Features, y: Array, fraction_columns: Indices, n_trees: int, fold: Indices, seed: int
 ) -> tuple[Forest, Network | None, Opinions]:
     rows = np.delete(np.arange(len(y)), fold)
     with one_blas_thread():
         forest = Forest.fit(X, y, rows, n_trees, seed)
-        if len(y) > _MOST_KERNEL_ROWS:
-            network = Network.fit(X, y, rows, seed)
-            return forest, network, Committee(forest, [network]).consult(X[fold])
-        kernels = Kernels.fit(X[rows], y[rows], forest.importance)
-        return forest, None, Committee(forest, [kernels]).consult(X[fold])
+        mixture = Mixture.fit(X, y, rows, fraction_columns)
+        network = Network.fit(X, y, rows, seed) if len(y) > _MOST_KERNEL_ROWS else None
+        smooth = network or Kernels.fit(X[rows], y[rows], forest.importance)
+        return forest, network, Committee(forest, mixture, [smooth]).consult(X[fold])
 
 
 def blend_weights(members: Array, y: Array) -> Array:

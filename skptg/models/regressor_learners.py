@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVR
@@ -17,7 +18,8 @@ from skptg._support.types import Array, Indices
 
 from .regressor_scales import Features
 
-ROWS_PER_TREE = 30_000
+#: The most rows that one tree or one linear model is fitted to.
+SAMPLE_ROWS = 30_000
 _ROWS_PER_PASS = 4096
 
 
@@ -41,13 +43,14 @@ class Forest(NamedTuple):
         learner = ExtraTreeRegressor(max_features=0.2, random_state=random)
         trees = []
         for _ in range(n_trees):
-            sample = np.sort(random.permutation(rows)[:ROWS_PER_TREE])
+            sample = np.sort(random.permutation(rows)[:SAMPLE_ROWS])
             nodes = learner.fit(X[sample], y[sample]).tree_
             # Trees are built depth first, so the left child is always the next node.
             number = np.where(nodes.feature < 0, nodes.value.ravel(), nodes.threshold)
             arrays = nodes.feature.astype(np.int16), number.astype(np.float32)
             steps = (nodes.children_right - np.arange(nodes.node_count)).astype(np.int32)
-            trees.append(cls(np.zeros(1, np.intp), *arrays, steps, learner.feature_importances_))
+            importance = learner.feature_importances_.clip(0)  # rounding can take it below zero
+            trees.append(cls(np.zeros(1, np.intp), *arrays, steps, importance))
         return cls.join(trees)
 
     @classmethod
@@ -65,20 +68,39 @@ class Forest(NamedTuple):
 
     def predict(self, X: Features) -> Array:
         """Return each tree's prediction, of shape (n_rows, n_trees)."""
+        # Every row walks down every tree at once. A walk is dropped when it reaches a leaf.
         leaves = np.repeat(self.roots, len(X))
-        walks, node = np.arange(len(leaves)), leaves.copy()
-        row_start = walks % len(X) * X.shape[1]
+        walks: Indices = np.arange(len(leaves))
+        node, row_start = leaves.copy(), walks % len(X) * X.shape[1]
         while len(walks):
             feature = self.feature.take(node)
             if (arrived := feature < 0).any():
                 leaves[walks[arrived]] = node[arrived]
                 going = np.flatnonzero(~arrived)
-                walks, node, row_start, feature = (
-                    a.take(going) for a in (walks, node, row_start, feature)
-                )
+                walks, node = walks[going], node[going]
+                row_start, feature = row_start[going], feature[going]
             goes_left = X.take(row_start + feature) <= self.number.take(node)
             node += np.where(goes_left, 1, self.right.take(node))
         return self.number[leaves].reshape(-1, len(X)).T.astype(float, order="C")
+
+
+class Mixture(NamedTuple):
+    """The rule of mixtures: a ridge model of the unwarped target, on the atomic fractions alone."""
+
+    columns: Indices
+    coefficients: Array
+    intercept: float
+
+    @classmethod
+    def fit(cls, X: Features, y: Array, rows: Indices, columns: Indices) -> Self:
+        """Fit to the given rows, where `columns` holds the fractions."""
+        fractions = X[np.ix_(rows[:SAMPLE_ROWS], columns)].astype(float)
+        ridge = RidgeCV(np.logspace(-6, 4, 11)).fit(fractions, np.sinh(y[rows[:SAMPLE_ROWS]]))
+        return cls(columns, ridge.coef_, ridge.intercept_)
+
+    def predict(self, X: Features) -> Array:
+        """Return the warped predictions, of shape (n_rows,)."""
+        return np.arcsinh(X[:, self.columns] @ self.coefficients + self.intercept)
 
 
 class Kernels(NamedTuple):
@@ -92,7 +114,10 @@ class Kernels(NamedTuple):
     coefficients: Array
     intercepts: Array
 
-    NAMES = ("close kernel ridge", "smooth kernel ridge", "support vectors")
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A name for each column of `predict`."""
+        return ("close kernel ridge", "smooth kernel ridge", "support vectors")
 
     @classmethod
     def fit(cls, X: Features, y: Array, importance: Array) -> Self:
@@ -130,7 +155,10 @@ class Network(NamedTuple):
     weights: list[Array]
     biases: list[Array]
 
-    NAMES = ("network",)
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A name for the one column of `predict`."""
+        return ("network",)
 
     @classmethod
     def fit(cls, X: Features, y: Array, rows: Indices, seed: int) -> Self:

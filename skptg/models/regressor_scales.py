@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.utils import gen_batches
 
-from skptg._support.types import Array
+from skptg._support.types import Array, Indices
 from skptg.descriptors.blocks import Block, describe
 
 Features = NDArray[np.float32]
@@ -33,9 +33,16 @@ class Inputs(NamedTuple):
         ends = [(part.min(axis=0), part.max(axis=0)) for part in _described(blocks, fractions)]
         low, high = np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1))
         varies = high - low > 1e-9 * (1 + np.abs(low))
-        if not varies.any():
+        inputs = cls(blocks, varies, low[varies], (high - low)[varies])
+        if not len(inputs.fraction_columns):
             raise ValueError("The compositions differ too little to learn from.")
-        return cls(blocks, varies, low[varies], (high - low)[varies])
+        return inputs
+
+    @property
+    def fraction_columns(self) -> Indices:
+        """The positions of the features that are an element's atomic fraction."""
+        labels = np.concatenate([block.labels for block in self.blocks])[self.varies]
+        return np.flatnonzero(np.strings.startswith(labels, "fraction "))
 
     def parts(self, fractions: csr_array) -> Iterator[Features]:
         """Yield the features of successive rows, a few at a time."""
@@ -64,7 +71,7 @@ class Warp(NamedTuple):
     @classmethod
     def of(cls, y: Array) -> Self:
         """Return the warp of the training targets."""
-        centre = np.median(y)
+        centre = float(np.median(y))
         # Ties are left out, or a target that is mostly zeros would have no width.
         offsets = np.abs(y - centre)[y != centre]
         width = 2.5 * np.median(offsets) if len(offsets) else 1.0

@@ -1,5 +1,6 @@
 """What every block is: labels, values for each element, and a rule that pools them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -44,6 +45,8 @@ class Block:
         values[[ATOMIC_NUMBER[symbol] - 1 for symbol in frame.index]] = frame
         # LightGBM and XGBoost refuse these characters, which users' own names may hold.
         safe = [" ".join(label.translate(_UNSAFE).split()) for label in labels]
+        if repeated := [label for label, count in Counter(safe).items() if count > 1]:
+            raise ValueError(f"Two columns would be labelled {repeated[0]!r}. Rename one of them.")
         return cls(safe, tuple(frame.index), values, pool)
 
     def __call__(self, fractions: csr_array) -> Array:

@@ -45,7 +45,7 @@ def _pair_terms(first: Array, second: Array) -> Array:
     _, inverse_density, inverse_area, _ = (1 / first + 1 / second).T
     enthalpy = (9.4 * density - phi) / (inverse_density * inverse_area)
     ionicity = 1 - np.exp(-electronegativity / 4)
-    return np.array([enthalpy, phi, density, ionicity, phi + density > 0]).T
+    return np.array([enthalpy, phi, density, ionicity, np.ones_like(phi)]).T
 
 
 def charge() -> Block:

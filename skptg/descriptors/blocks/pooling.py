@@ -47,9 +47,9 @@ def total(terms: Array) -> Array:
 
 
 def over_pairs(w: Array, v: Array, term: Callable[[Array, Array], Array]) -> Array:
-    """Return Σ wᵢ wⱼ term(vᵢ, vⱼ) over the pairs i < j, for a term that is 0 where vᵢ = vⱼ."""
+    """Return Σ wᵢ wⱼ term(vᵢ, vⱼ) over the pairs i < j."""
     if len(w) == 1:
-        return term(v[0], v[0])
+        return np.zeros_like(term(v[0], v[0]))
     return reduce(np.add, (w[j] * total(w[:j] * term(v[:j], v[j])) for j in range(1, len(w))))
 
 
