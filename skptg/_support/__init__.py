@@ -1,1 +1,1 @@
-"""What every layer may use: compilation, parallel work and safe writing."""
+"""What every layer may use: compiling, seeding, checking targets and writing safely."""

@@ -13,6 +13,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from skptg._support.types import Array, Indices
@@ -55,6 +56,16 @@ class Batch:
     def good_rows(self) -> Indices:
         """Return the positions of the rows that could be read."""
         return np.flatnonzero(np.diff(self.fractions.indptr))
+
+    def in_atoms(self) -> Sequence[Any]:
+        """Return the good rows, for a reader that takes amounts as atoms."""
+        if self.amounts == "atoms":
+            return [self.entries[row] for row in self.good_rows()]
+        by_row = self.fractions[self.good_rows()].tolil()
+        return [
+            {SYMBOLS[column]: fraction for column, fraction in zip(*terms, strict=True)}
+            for terms in zip(by_row.rows, by_row.data, strict=True)
+        ]
 
     def explain(self, row: int) -> str:
         """Return the text of a bad row and what is wrong with it."""
@@ -148,6 +159,13 @@ def read_batch(
 
     counts /= totals[rows]
     return Batch(_sparse(rows, columns, counts, len(entries)), errors, entries, labels, amounts)
+
+
+def composition_keys(fractions: csr_array) -> NDArray[np.uint64]:
+    """Return a hash of each row's reduced composition, which FeO and O2Fe2 share."""
+    # Single precision hides the rounding of different spellings, but keeps trace amounts apart.
+    terms = fractions.data.astype(np.float32).view(np.uint32).astype(np.int64) << 8
+    return np.add.reduceat(pd.util.hash_array(terms | fractions.indices), fractions.indptr[:-1])
 
 
 def _as_column(compositions: Any) -> tuple[Sequence[Any], Sequence[Any]]:

@@ -11,6 +11,7 @@ from skptg.cli import options
 from skptg.cli.messages import is_watched
 
 if TYPE_CHECKING:
+    from skptg.chemistry.formula import Amounts
     from skptg.cli.reading import InputFile
 
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 )
 @options.task_option
 @options.folds_option
+@options.amounts_option
 @options.drop_option
 @options.output_option()
 @options.plot_option()
@@ -40,6 +42,7 @@ def compare(
     descriptors: list[str],
     task: Literal["auto", "regression", "classification"],
     folds: int,
+    amounts: Amounts,
     drop_bad_rows: bool,
     output: Path | None,
     plot: Path | None,
@@ -56,13 +59,16 @@ def compare(
     from skptg.cli.writing import from_frame, write_tables
 
     chosen = {name: options.table_or_name(name) for name in descriptors}
-    formulas, y = read_examples(file.read(), formula, target, task, drop_bad_rows=drop_bad_rows)
+    formulas, y = read_examples(
+        file.read(), formula, target, task, amounts, drop_bad_rows=drop_bad_rows
+    )
     result = skptg.compare_descriptors(
         formulas,
         y,
         chosen or None,
         cv=folds,
         task=task,
+        amounts=amounts,
         n_jobs=jobs,
         random_state=seed,
         verbose=is_watched(),

@@ -45,13 +45,7 @@ BATCH_VALUES = 2**21
     show_default=True,
     help="A built-in table, or a .json file from 'skptg table'.",
 )
-@click.option(
-    "--amounts",
-    type=click.Choice(["atoms", "weight"]),
-    default="atoms",
-    show_default=True,
-    help="What the numbers in a formula measure.",
-)
+@options.amounts_option
 @options.on_error_option
 @options.output_option()
 @options.prefix_option

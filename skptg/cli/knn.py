@@ -32,7 +32,7 @@ from skptg.cli.options import plot_option
 )
 @plot_option()
 def knn(max_neighbors: int, symbols: tuple[str, ...], neighbors: int, plot: Path | None) -> None:
-    """Classify main-group elements as metals or nonmetals by their nearest neighbours.
+    """Tell metals from nonmetals by their nearest neighbours.
 
     Computes Tables 2, 3 and 4 of Ferreira et al. (2015). No element votes on itself.
     """

@@ -154,6 +154,13 @@ def table_or_name(text: str) -> Any:
 formula_option = click.option(
     "--formula", metavar="COLUMN", help="Column of formulas, if it is not obvious."
 )
+amounts_option = click.option(
+    "--amounts",
+    type=click.Choice(["atoms", "weight"]),
+    default="atoms",
+    show_default=True,
+    help="What the numbers in a formula measure.",
+)
 target_option = click.option(
     "--target", metavar="COLUMN", help="Column of the property, if it is not obvious."
 )

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from skptg import PeriodicTableRegressor
     from skptg.chemistry.compositions import OnError
+    from skptg.chemistry.formula import Amounts
     from skptg.cli.reading import InputFile, Rows
 
 NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
@@ -32,6 +33,7 @@ NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
     show_default=True,
     help="Share of true values that the intervals should hold.",
 )
+@options.amounts_option
 @options.drop_option
 @options.on_error_option
 @options.output_option()
@@ -47,6 +49,7 @@ def predict(
     new_formula: str | None,
     target: str | None,
     coverage: float,
+    amounts: Amounts,
     drop_bad_rows: bool,
     on_error: OnError,
     output: Path | None,
@@ -65,14 +68,16 @@ def predict(
     from skptg.cli.writing import check_new_names, with_columns, write_tables
 
     formulas, y = read_examples(
-        train.read(), formula, target, "regression", drop_bad_rows=drop_bad_rows
+        train.read(), formula, target, "regression", amounts, drop_bad_rows=drop_bad_rows
     )
     # Whatever is wrong with NEW should show before the training, and not after it.
     rows = new.read()
     check_new_names(rows, [prefix + name for name in NEW_COLUMNS])
-    candidates = _candidates(rows, new_formula or formula, on_error)
+    candidates = _candidates(rows, new_formula or formula, amounts, on_error)
 
-    model = skptg.PeriodicTableRegressor(n_jobs=jobs, verbose=is_watched(), random_state=seed)
+    model = skptg.PeriodicTableRegressor(
+        amounts=amounts, n_jobs=jobs, verbose=is_watched(), random_state=seed
+    )
     model.fit(formulas, y)
     note(
         f"Cross-validated MAE of {quoted(y.name)}: {model.validation_mae_:.4g}, on "
@@ -86,7 +91,7 @@ def predict(
     write_tables([with_columns(rows, predictions.add_prefix(prefix))], output)
 
 
-def _candidates(rows: Rows, formula: str | None, on_error: OnError) -> pd.Series:
+def _candidates(rows: Rows, formula: str | None, amounts: Amounts, on_error: OnError) -> pd.Series:
     """Return the formulas that can be predicted, and report the others."""
     from skptg.chemistry.compositions import read_batch
     from skptg.cli import values
@@ -94,7 +99,7 @@ def _candidates(rows: Rows, formula: str | None, on_error: OnError) -> pd.Series
     from skptg.datasets import load_elements
 
     formulas = values.formulas(rows, formula_column(rows, formula))
-    batch = read_batch(formulas, allowed=load_elements().frame.index)
+    batch = read_batch(formulas, amounts=amounts, allowed=load_elements().frame.index)
     with values.naming_the_file(rows, "--on-error nan leaves their predictions empty."):
         batch.report(on_error)
     return formulas.iloc[batch.good_rows()]

@@ -13,6 +13,7 @@ from skptg.cli.messages import is_watched
 
 if TYPE_CHECKING:
     from skptg import Layout, PeriodicTable
+    from skptg.chemistry.formula import Amounts
     from skptg.cli.reading import InputFile, Rows
 
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 @click.option("--target", metavar="COLUMN", help="Learn the table that best predicts this column.")
 @options.formula_option
 @options.task_option
+@options.amounts_option
 @options.drop_option
 @options.output_option(".json", *options.TABULAR_SUFFIXES)
 @options.plot_option(".html")
@@ -53,6 +55,7 @@ def table(
     target: str | None,
     formula: str | None,
     task: str,
+    amounts: Amounts,
     drop_bad_rows: bool,
     output: Path | None,
     plot: Path | None,
@@ -69,8 +72,8 @@ def table(
     A .json output is the table itself, for 'skptg featurize --table'. The other formats hold the
     elements' coordinates.
     """
-    if target is None and (formula or drop_bad_rows or task != "auto"):
-        raise click.UsageError("--formula, --task and --drop-bad-rows need --target.")
+    if target is None and (formula or drop_bad_rows or task != "auto" or amounts != "atoms"):
+        raise click.UsageError("--formula, --task, --amounts and --drop-bad-rows need --target.")
     if target is not None and (symbol or ignore or impute or preset):
         raise click.UsageError("--symbol, --ignore, --impute and --preset do not go with --target.")
     if file is None and (target is not None or symbol or ignore or impute):
@@ -81,9 +84,15 @@ def table(
 
     rows = None
     if file and target is not None:
-        formulas, y = read_examples(file.read(), formula, target, task, drop_bad_rows=drop_bad_rows)
+        formulas, y = read_examples(
+            file.read(), formula, target, task, amounts, drop_bad_rows=drop_bad_rows
+        )
         supervised = skptg.SupervisedTableGenerator(
-            _parse_layout(layout), task=task, verbose=is_watched(), random_state=seed
+            _parse_layout(layout),
+            task=task,
+            amounts=amounts,
+            verbose=is_watched(),
+            random_state=seed,
         )
         learned = supervised.fit(formulas, y).table_
     else:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from skptg import PeriodicImputer
 from skptg.chemistry.compositions import read_batch
+from skptg.chemistry.formula import Amounts
 from skptg.cli import values
 from skptg.cli.columns import (
     formula_column,
@@ -17,13 +18,19 @@ from skptg.cli.reading import Rows
 
 
 def read_examples(
-    rows: Rows, formula: str | None, target: str | None, task: str, *, drop_bad_rows: bool
+    rows: Rows,
+    formula: str | None,
+    target: str | None,
+    task: str,
+    amounts: Amounts,
+    *,
+    drop_bad_rows: bool,
 ) -> tuple[pd.Series, pd.Series]:
     """Return the formulas and the property, as numbers or as classes, indexed by row."""
     inputs = formula_column(rows, formula)
     column = target_column(rows, target, [inputs])
     formulas = values.formulas(rows, inputs)
-    batch = read_batch(formulas)
+    batch = read_batch(formulas, amounts=amounts)
     if not drop_bad_rows:
         with values.naming_the_file(rows, "--drop-bad-rows leaves them out."):
             batch.report("raise")

@@ -9,8 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from skptg import datasets, tables
+from skptg._support.targets import beside_compositions
 from skptg.chemistry.compositions import Batch
-from skptg.chemistry.elements import SYMBOLS
 from skptg.gtm.scaling import Scaling
 from skptg.tables import PeriodicTable, load_table
 from skptg.tables.validation import check_element_frame
@@ -74,22 +74,8 @@ def with_elements(estimator: Any, elements: pd.DataFrame | None) -> tuple[Any, l
 
 def table_from_targets(estimator: Any, batch: Batch, y: Any) -> PeriodicTable:
     """Fit a supervised estimator to the rows of a batch that could be read."""
-    if y is None:
-        raise ValueError(
-            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
-        )
-    if len(y) != len(batch.entries):
-        raise ValueError(f"There are {len(batch.entries)} compositions but {len(y)} targets.")
-    rows = batch.good_rows()
-    if batch.amounts == "atoms":
-        compositions = [batch.entries[row] for row in rows]
-    else:
-        by_row = batch.fractions[rows].tolil()
-        compositions = [
-            {SYMBOLS[column]: fraction for column, fraction in zip(*terms, strict=True)}
-            for terms in zip(by_row.rows, by_row.data, strict=True)
-        ]
-    return _table_of(estimator.fit(compositions, np.asarray(y)[rows] if batch.errors else y))
+    target = beside_compositions(y, "y", batch.labels)
+    return _table_of(estimator.fit(batch.in_atoms(), target.iloc[batch.good_rows()]))
 
 
 def _properties(elements: pd.DataFrame | None) -> pd.DataFrame:

@@ -11,15 +11,16 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
+from skptg._support.targets import beside_compositions, check_target
 from skptg._support.types import Seed
 from skptg.chemistry.compositions import read_batch
+from skptg.chemistry.formula import Amounts
 
 from .featurizing import fresh, ignores_the_sample, is_matminer
 from .folds import Fold, make_folds
 from .jobs import Described, Failure, Tested, default_model, describe, run_fold
 from .names import resolve
 from .result import Comparison
-from .targets import beside_compositions, check_target
 
 # matminer takes milliseconds a row, so its rows are shared among the workers.
 _MATMINER_ROWS_PER_JOB = 500
@@ -34,6 +35,7 @@ def compare_descriptors(
     *,
     groups: Any = None,
     task: Literal["auto", "regression", "classification"] = "auto",
+    amounts: Amounts = "atoms",
     confidence: float = 0.95,
     n_jobs: int | None = None,
     random_state: Seed = 0,
@@ -66,6 +68,9 @@ def compare_descriptors(
     task : {"auto", "regression", "classification"}, default="auto"
         "auto" follows `estimator`. Without one, text, categories, booleans and exactly two whole
         numbers are classes, and any other numbers are quantities.
+    amounts : {"atoms", "weight"}, default="atoms"
+        Whether the numbers in `formulas` count atoms or are shares by weight. Weights reach every
+        descriptor as atomic fractions.
     confidence : float, default=0.95
         The level of the intervals.
     n_jobs : int, optional
@@ -88,8 +93,9 @@ def compare_descriptors(
     {'fractions': 118, 'standard': 2}
     """
     check_scalar(confidence, "confidence", Real, min_val=0, max_val=1, include_boundaries="neither")
-    batch = read_batch(formulas)
+    batch = read_batch(formulas, amounts=amounts)
     batch.report("raise")
+    entries = batch.in_atoms()
     target, kind = check_target(y, batch.labels, task, estimator)
     if groups is not None:
         groups = beside_compositions(groups, "groups", batch.labels).to_numpy()
@@ -98,7 +104,9 @@ def compare_descriptors(
         cv, batch.fractions, values, groups, stratify=kind == "classification", seed=seed
     )
     featurizers = {name: fresh(item, seed) for name, item in resolve(descriptors).items()}
-    for featurizer in featurizers.values():
+    for name, featurizer in featurizers.items():
+        if amounts == getattr(featurizer, "amounts", None) == "weight":
+            raise ValueError(f"{name} would convert the weights again: leave its amounts unset.")
         # A supervised table must not make a different guess from a fold's share of y.
         if getattr(getattr(featurizer, "table", None), "task", None) == "auto":
             featurizer.set_params(table__task=kind)
@@ -107,7 +115,7 @@ def compare_descriptors(
         return _run_all(job, calls, n_jobs, title if verbose else None)
 
     fixed = {
-        name: [(featurizer, rows) for rows in _shares(featurizer, batch.entries)]
+        name: [(featurizer, rows) for rows in _shares(featurizer, entries)]
         for name, featurizer in featurizers.items()
         if ignores_the_sample(featurizer)
     }
@@ -124,8 +132,7 @@ def compare_descriptors(
     model = default_model(kind) if estimator is None else estimator
     calls = {
         name: [
-            (source, () if name in fixed else batch.entries, values, fold, model, seed)
-            for fold in folds
+            (source, () if name in fixed else entries, values, fold, model, seed) for fold in folds
         ]
         for name, source in sources.items()
     }

@@ -8,9 +8,9 @@ import numpy as np
 from matminer.featurizers.base import BaseFeaturizer, MultipleFeaturizer
 from pymatgen.core import Composition
 from scipy.sparse import issparse
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix, parse_formula
 from skptg.chemistry.formula.parsing import shown
@@ -44,12 +44,7 @@ def fresh(estimator: Any, seed: int) -> Any:
     if type(estimator) is Pipeline:
         steps = [(name, fresh(step, seed)) for name, step in estimator.steps]
         return Pipeline(steps, memory=estimator.memory)
-    unset = {
-        name: seed
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    }
-    return clone(estimator).set_params(**unset)
+    return seeded_clone(estimator, seed)
 
 
 def fit_and_describe(

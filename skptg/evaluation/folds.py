@@ -1,7 +1,6 @@
 """Splitting rows into folds that keep equal compositions together."""
 
 import warnings
-from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
@@ -11,16 +10,9 @@ from scipy.sparse import csr_array
 from sklearn.model_selection import check_cv
 
 from skptg._support.types import Indices
+from skptg.chemistry.compositions import composition_keys
 
 Fold = tuple[Indices, Indices]
-
-
-def composition_groups(fractions: csr_array) -> Indices:
-    """Return a number for each reduced composition, so that FeO and O2Fe2 share one."""
-    # Single precision hides the rounding of different spellings, but keeps trace amounts apart.
-    terms = np.column_stack([fractions.indices, fractions.data]).astype(np.float32)
-    keys = [terms[start:stop].tobytes() for start, stop in pairwise(fractions.indptr)]
-    return pd.factorize(pd.Series(keys, dtype=object))[0]
 
 
 def deal_groups(groups: Indices, strata: Indices, n_folds: int, seed: int) -> Indices:
@@ -46,7 +38,7 @@ def make_folds(
     seed: int,
 ) -> list[Fold]:
     """Return the training and test positions of a number of folds, a splitter or given pairs."""
-    compositions = composition_groups(fractions)
+    compositions = pd.factorize(composition_keys(fractions))[0]
     kept_together = compositions if groups is None else pd.factorize(groups)[0]
     rows = np.arange(len(y))
     if isinstance(cv, Integral):

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_scalar
 
 from skptg._support.parallel import seeded_runs
+from skptg._support.targets import check_target
 from skptg._support.types import Seed
-from skptg.chemistry.compositions import fraction_matrix
+from skptg.chemistry.compositions import read_batch
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.chemistry.formula import Amounts
 from skptg.datasets import load_elements
@@ -28,8 +28,6 @@ from .target_surface import Levels
 from .validation import check_element_frame, layout_for_elements
 
 MAX_CLASSES = 100
-# Whole numbers with this many values or fewer may be codes, whose order means nothing.
-_FEW_VALUES = 10
 
 
 class SupervisedTableGenerator(BaseEstimator):
@@ -46,7 +44,8 @@ class SupervisedTableGenerator(BaseEstimator):
     elements : DataFrame, optional
         The properties of the elements to place, indexed by symbol. By default, the shipped H–Lr.
     task : {"auto", "regression", "classification"}, default="auto"
-        "auto" takes as classes anything but numbers, and whole numbers of at most 10 values.
+        With "auto", text, categories, booleans and exactly two whole numbers are classes, and any
+        other numbers are quantities.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers in the formulas count atoms or are shares by weight.
     n_stages : int, default=500
@@ -113,9 +112,10 @@ class SupervisedTableGenerator(BaseEstimator):
         layout = layout_for_elements(self.layout, len(properties))
         if layout.nodes.shape[1] > 3:
             raise ValueError("A supervised table's layout can have at most three dimensions.")
-        fractions = fraction_matrix(X, amounts=self.amounts, allowed=list(properties.index))
-        fractions = fractions[:, [ATOMIC_NUMBER[symbol] - 1 for symbol in properties.index]]
-        levels = _levels(y, fractions.shape[0], self.task)
+        batch = read_batch(X, amounts=self.amounts, allowed=list(properties.index))
+        batch.report("raise")
+        fractions = batch.fractions[:, [ATOMIC_NUMBER[symbol] - 1 for symbol in properties.index]]
+        levels = _levels(*check_target(y, batch.labels, self.task))
 
         seed = check_random_state(self.random_state)
         if self.elements is None and isinstance(self.layout, str) and self.layout in LEARNED_NAMES:
@@ -142,29 +142,10 @@ class SupervisedTableGenerator(BaseEstimator):
         return tags
 
 
-def _levels(y: ArrayLike | None, n_rows: int, task: str) -> Levels:
-    if task not in ("auto", "regression", "classification"):
-        raise ValueError(f"task must be 'auto', 'regression' or 'classification', not {task!r}.")
-    if y is None:
-        raise ValueError("A supervised table requires y to be passed, but the target y is None.")
-    target = pd.Series(column_or_1d(np.asarray(y, dtype=object))).infer_objects()
-    if len(target) != n_rows:
-        raise ValueError(f"There are {n_rows} compositions, but {len(target)} targets.")
-    if (bad := target.isna() | target.isin([np.inf, -np.inf])).any():
-        raise ValueError(
-            f"y has {bad.sum()} missing or infinite values, first in row {bad.idxmax()}."
-        )
-    codes, values = pd.factorize(target)
-    if len(values) < 2:
-        raise ValueError("y must take at least two values: a constant cannot arrange a table.")
-    if task == "auto" and target.dtype.kind in "iuf":
-        is_code = len(values) <= _FEW_VALUES and (target % 1 == 0).all()
-        task = "classification" if is_code else "regression"
+def _levels(target: pd.Series, task: str) -> Levels:
     if task == "regression":
-        return Levels.of_numbers(target.to_numpy(float))
-    if len(values) > MAX_CLASSES:
-        raise ValueError(
-            f"y has {len(values)} classes, and the limit is {MAX_CLASSES}. "
-            "If it holds numbers as text, convert them."
-        )
+        return Levels.of_numbers(target.to_numpy())
+    codes, classes = pd.factorize(target)
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(f"y has {len(classes)} classes, and the limit is {MAX_CLASSES}.")
     return Levels.of_classes(codes)

@@ -285,3 +285,20 @@ def test_it_reads_a_pipe_and_is_quiet_when_its_own_is_closed():
         assert process.stdout.readline().startswith(b"formula,cone mean u1")
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(
+    "command", ["compare {} -d standard -o out.csv", "predict {0} {0} -o out.csv"]
+)
+def test_weights_give_the_same_result_as_the_atoms_that_they_stand_for(command):
+    shares = np.random.default_rng(0).uniform(1, 30, (30, 2)).round(1)
+    alloys = [f"Ti-{aluminium}Al-{tungsten}W" for aluminium, tungsten in shares]
+    atoms = [skptg.parse_formula(alloy, amounts="weight").items() for alloy in alloys]
+    spelled = ["".join(f"{symbol}{share}" for symbol, share in terms) for terms in atoms]
+    results = []
+    for formulas, option in [(alloys, " --amounts weight"), (spelled, "")]:
+        pd.DataFrame({"formula": formulas, "y": shares @ [1, 2]}).to_csv("a.csv", index=False)
+        run(command.format("a.csv") + option)
+        results.append(pd.read_csv("out.csv").filter(regex="(?i)^(mae|predicted)$").to_numpy())
+    assert results[0].size
+    np.testing.assert_allclose(*results, rtol=0.02)

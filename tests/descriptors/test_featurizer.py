@@ -128,7 +128,7 @@ def test_a_supervised_estimator_gets_formulas_targets_and_elements():
     assert own.equals(POINTS * 2)
     with pytest.raises(ValueError, match="requires y"):
         PeriodicTableFeaturizer(Recorder()).fit(["FeO"])
-    with pytest.raises(ValueError, match="1 compositions but 2 targets"):
+    with pytest.raises(ValueError, match="1 compositions, but y has 2"):
         PeriodicTableFeaturizer(Recorder()).fit(["FeO"], [1, 2])
 
 

@@ -86,11 +86,11 @@ def test_the_loss_of_a_guess_is_the_brier_score():
     ("formulas", "y", "message"),
     [
         (["FeO", "NiO"], None, "requires y"),
-        (["FeO", "NiO"], [1.0], "2 compositions, but 1 targets"),
+        (["FeO", "NiO"], [1.0], "2 compositions, but y has 1"),
         (["FeO", "NiO"], [1.0, np.nan], "missing or infinite.*row 1"),
-        (["FeO", "NiO"], [1.5, 1.5], "two values"),
+        (["FeO", "NiO"], [1.5, 1.5], "two different values"),
         (["FeO", "Og"], [1, 2], "has no Og"),
-        (["FeO"] * 101, [str(number) for number in range(101)], "101 classes"),
+        (["FeO"] * 303, [f"class {number % 101}" for number in range(303)], "101 classes"),
     ],
 )
 def test_bad_input_is_refused(formulas, y, message):

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_classifier, is_regressor
 
-from .metrics import METRICS
-
 _FEW_VALUES = 10
 
 
 def beside_compositions(values: Any, name: str, labels: Sequence[Any]) -> pd.Series:
     """Return `values` as a Series without gaps, on the index `labels` of the compositions."""
+    if values is None:
+        raise ValueError(f"This requires {name} to be passed, but the target {name} is None.")
     array = np.asarray(values, dtype=object)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} must be one column of values, not data of shape {array.shape}.")
@@ -33,12 +33,15 @@ def beside_compositions(values: Any, name: str, labels: Sequence[Any]) -> pd.Ser
         raise ValueError(
             f"{name} is missing or infinite in {bad.sum():,} rows, first in row {bad.idxmax()}."
         )
-    return series
+    is_categorical = isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
+    return series.astype("category") if is_categorical else series
 
 
-def check_target(y: Any, labels: Sequence[Any], task: str, estimator: Any) -> tuple[pd.Series, str]:
+def check_target(
+    y: Any, labels: Sequence[Any], task: str, estimator: Any = None
+) -> tuple[pd.Series, str]:
     """Return the target as floats or as class labels, and the task that it poses."""
-    if task not in ("auto", *METRICS):
+    if task not in ("auto", "regression", "classification"):
         raise ValueError(f"task must be 'auto', 'regression' or 'classification', not {task!r}.")
     target = beside_compositions(y, "y", labels)
     if target.nunique() < 2:
@@ -46,9 +49,9 @@ def check_target(y: Any, labels: Sequence[Any], task: str, estimator: Any) -> tu
     if estimator is not None:
         task = _task_of_estimator(estimator, task)
     elif task == "auto":
-        categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        task = "classification" if categorical else _task_of_values(target)
-    return (_as_numbers(target) if task == "regression" else _as_classes(target)), task
+        task = "classification" if target.dtype == "category" else _task_of_values(target)
+    target = target.astype(object).infer_objects() if target.dtype == "category" else target
+    return (as_numbers(target) if task == "regression" else _as_classes(target)), task
 
 
 def _task_of_estimator(estimator: Any, asked: str) -> str:
@@ -78,7 +81,8 @@ def _task_of_values(target: pd.Series) -> str:
     return "regression"
 
 
-def _as_numbers(target: pd.Series) -> pd.Series:
+def as_numbers(target: pd.Series) -> pd.Series:
+    """Return a target as floats, or raise a ValueError that names a row which is no number."""
     numbers = pd.to_numeric(target, errors="coerce").astype(float)
     if (bad := ~np.isfinite(numbers)).any():
         raise ValueError(
