@@ -33,7 +33,7 @@ class UnseenElementWarning(UserWarning):
 class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
     """Predict a property from compositions, with intervals and with nothing to tune.
 
-    It blends extra trees, a linear model, and kernel models or (above 6,000 compositions) neural
+    It blends extra trees, a linear model, kernel models and (above 6,000 compositions) neural
     networks, on the "full" descriptor. The blend and the intervals come from validation inside the
     training data. It aims at the least absolute error, so it predicts a median rather than a mean.
 

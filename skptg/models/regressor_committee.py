@@ -14,8 +14,10 @@ from skptg._support.types import Array, Indices
 from .regressor_learners import SAMPLE_ROWS, Forest, Kernels, Mixture, Network
 from .regressor_scales import Features
 
-# Beyond this, networks are as accurate as kernels, whose time and memory grow much faster.
-_MOST_KERNEL_ROWS = 6000
+# A kernel's cost grows as the cube of its rows, so beyond this it gets a sample, and networks join.
+_KERNEL_ROWS = 6000
+# Beyond this, such a sample is too small a share to help.
+_NETWORKS_ALONE = 20_000
 _BLEND_STEPS = 20
 
 
@@ -32,22 +34,26 @@ class Opinions(NamedTuple):
 
 
 class Committee(NamedTuple):
-    """A forest, for steps and plateaus, a linear model, and smooth models of one kind."""
+    """The fitted learners. Several kernels, or several networks, are averaged."""
 
     forest: Forest
     mixture: Mixture
-    smooth: list[Kernels | Network]
+    kernels: list[Kernels]
+    networks: list[Network]
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> list[str]:
         """The members' names."""
-        return ("median of trees", "mean of trees", "rule of mixtures", *self.smooth[0].names)
+        smooth = [name for model in self.kernels[:1] + self.networks[:1] for name in model.names]
+        return ["median of trees", "mean of trees", "rule of mixtures", *smooth]
 
     def consult(self, X: Features) -> Opinions:
         """Return the predictions of every member and every tree."""
         trees = self.forest.predict(X)
-        smooth = np.mean([model.predict(X) for model in self.smooth], axis=0)
-        members = [np.median(trees, axis=1), trees.mean(axis=1), self.mixture.predict(X), smooth]
+        members = [np.median(trees, axis=1), trees.mean(axis=1), self.mixture.predict(X)]
+        for models in (self.kernels, self.networks):
+            if models:
+                members.append(np.mean([model.predict(X) for model in models], axis=0))
         return Opinions(np.column_stack(members), trees)
 
 
@@ -69,7 +75,7 @@ def cross_fit(
 ) -> tuple[Committee, list[Opinions]]:
     """Return a committee for new rows, and each fold's predictions by one that never saw it.
 
-    The trees and networks of all the folds make up the final committee, so none is fitted twice.
+    The final committee pools the folds' learners. Only those that are cheap are fitted again.
     """
     n_trees = int(np.clip(1_000_000 / min(len(y), SAMPLE_ROWS), 80, 400)) // len(folds)
     seeds = random.randint(2**31 - 1, size=len(folds))
@@ -77,23 +83,30 @@ def cross_fit(
     with one_blas_thread():
         results = Parallel(n_jobs, prefer="threads", return_as="generator")(map(run, folds, seeds))
         progress = tqdm(results, "Fitting folds", len(folds), leave=False, disable=not verbose)
-        forests, networks, opinions = zip(*progress, strict=True)
-        forest = Forest.join(list(forests))
+        committees, opinions = zip(*progress, strict=True)
+        forest = Forest.join([committee.forest for committee in committees])
         mixture = Mixture.fit(X, y, np.arange(len(y)), fraction_columns)
-        smooth = [*filter(None, networks)] or [Kernels.fit(X, y, forest.importance)]
-    return Committee(forest, mixture, smooth), list(opinions)
+        networks = [model for committee in committees for model in committee.networks]
+        if len(y) <= _KERNEL_ROWS:
+            kernels = [Kernels.fit(X, y, forest.importance)]
+        else:
+            kernels = [model for committee in committees for model in committee.kernels]
+    return Committee(forest, mixture, kernels, networks), list(opinions)
 
 
 def _run_fold(
     X: Features, y: Array, fraction_columns: Indices, n_trees: int, fold: Indices, seed: int
-) -> tuple[Forest, Network | None, Opinions]:
+) -> tuple[Committee, Opinions]:
     rows = np.delete(np.arange(len(y)), fold)
     with one_blas_thread():
         forest = Forest.fit(X, y, rows, n_trees, seed)
-        mixture = Mixture.fit(X, y, rows, fraction_columns)
-        network = Network.fit(X, y, rows, seed) if len(y) > _MOST_KERNEL_ROWS else None
-        smooth = network or Kernels.fit(X[rows], y[rows], forest.importance)
-        return forest, network, Committee(forest, mixture, [smooth]).consult(X[fold])
+        committee = Committee(forest, Mixture.fit(X, y, rows, fraction_columns), [], [])
+        if len(y) <= _NETWORKS_ALONE:
+            sample = np.random.default_rng(seed).permutation(rows)[:_KERNEL_ROWS]
+            committee.kernels.append(Kernels.fit(X[sample], y[sample], forest.importance))
+        if len(y) > _KERNEL_ROWS:
+            committee.networks.append(Network.fit(X, y, rows, seed))
+        return committee, committee.consult(X[fold])
 
 
 def blend_weights(members: Array, y: Array) -> Array:

@@ -93,7 +93,7 @@ class Mixture(NamedTuple):
 
     @classmethod
     def fit(cls, X: Features, y: Array, rows: Indices, columns: Indices) -> Self:
-        """Fit to the given rows, where `columns` holds the fractions."""
+        """Fit to the given rows, which come in no order. `columns` holds the fractions."""
         fractions = X[np.ix_(rows[:SAMPLE_ROWS], columns)].astype(float)
         ridge = RidgeCV(np.logspace(-6, 4, 11)).fit(fractions, np.sinh(y[rows[:SAMPLE_ROWS]]))
         return cls(columns, ridge.coef_, ridge.intercept_)

@@ -190,8 +190,10 @@ def test_a_clone_is_unfitted(model):
         clone(model).predict(["NaCl"])
 
 
-def test_networks_take_over_on_large_data(monkeypatch):
-    monkeypatch.setattr(regressor_committee, "_MOST_KERNEL_ROWS", 10)
+@pytest.mark.parametrize("networks_alone", [50, 200])
+def test_networks_join_and_then_take_over_on_large_data(monkeypatch, networks_alone):
+    monkeypatch.setattr(regressor_committee, "_KERNEL_ROWS", 30)
+    monkeypatch.setattr(regressor_committee, "_NETWORKS_ALONE", networks_alone)
     monkeypatch.setattr("skptg.models.regressor_learners._ROWS_PER_PASS", 32)
     monkeypatch.setattr(
         "skptg.models.regressor.held_out_folds", lambda *args: held_out_folds(*args)[:2]
@@ -200,6 +202,7 @@ def test_networks_take_over_on_large_data(monkeypatch):
     y = 100 + np.sin(3 * chromium) * boron
     with pytest.warns(UserWarning, match="batch_size"):
         model = fit(rows[:100], y[:100])
+    assert ("support vectors" in model.weights_) == (networks_alone == 200)
     model.weights_ = {name: float(name == "network") for name in model.weights_}
     assert model.score(rows[100:], y[100:]) > 0.9
 
