@@ -12,7 +12,7 @@ from skptg.cli import options
 from skptg.cli.messages import is_watched
 
 if TYPE_CHECKING:
-    from skptg import Layout, PeriodicTable
+    from skptg import PeriodicTable
     from skptg.chemistry.formula import Amounts
     from skptg.cli.reading import InputFile, Rows
 
@@ -117,14 +117,11 @@ def table(
     click.echo(learned)
 
 
-def _parse_layout(text: str) -> str | Layout:
-    """Turn a size such as 5x18 into a grid, and leave a name to the generator."""
-    from skptg import Layout
-
-    if not re.fullmatch(r"\d+([x×]\d+){1,2}", text):
+def _parse_layout(text: str) -> str | list[int]:
+    """Turn a size such as 5x18 into numbers, and leave a name to the generator."""
+    if not re.fullmatch(r"\d+([xX×]\d+){1,2}", text):
         return text
-    sides = [int(side) for side in re.split("[x×]", text)]
-    return Layout.rectangle(*sides) if len(sides) == 2 else Layout.cuboid(*sides)
+    return [int(side) for side in re.split("[xX×]", text)]
 
 
 def draw_table(learned: PeriodicTable, path: Path) -> None:

@@ -37,7 +37,12 @@ def read_examples(
 
     # Numbers with a few words among them are a damaged property, and not classes.
     numeric = values.share_of_numbers(rows, column) > 0 if task == "auto" else task == "regression"
-    y = (values.numbers if numeric else values.labels)(rows, column, allow_missing=True)
+    try:
+        y = (values.numbers if numeric else values.labels)(rows, column, allow_missing=True)
+    except ValueError as error:
+        is_guess = task == "auto" and numeric and values.share_of_numbers(rows, column) < 0.9
+        hint = " For classes, give --task classification." if is_guess else ""
+        raise ValueError(f"{error}{hint}") from None
     if not drop_bad_rows and y.isna().any():
         raise ValueError(
             f"{rows.file}: {quoted(y.name)} has no value in row {first_few(y.index[y.isna()], 5)}. "
@@ -59,7 +64,10 @@ def read_elements(
     rows: Rows, symbol: str | None, ignored: tuple[str, ...], *, impute: bool
 ) -> pd.DataFrame:
     """Return the columns of numbers, indexed by symbol."""
-    key = symbol_column(rows, symbol)
+    try:
+        key = symbol_column(rows, symbol)
+    except ValueError as error:
+        raise ValueError(f"{error} For formulas and a property, give --target.") from None
     symbols = values.symbols(rows, key)
     others = other_columns(rows, [key, *(named_column(rows, name, "--ignore") for name in ignored)])
     numeric = [column for column in others if values.share_of_numbers(rows, column) > 0.5]

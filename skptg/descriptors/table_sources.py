@@ -11,9 +11,12 @@ from sklearn.utils import get_tags
 from skptg import datasets, tables
 from skptg._support.targets import beside_compositions
 from skptg.chemistry.compositions import Batch
+from skptg.chemistry.formula import Amounts
 from skptg.gtm.scaling import Scaling
 from skptg.tables import PeriodicTable, load_table
 from skptg.tables.validation import check_element_frame
+
+from .blocks import PRESETS
 
 
 def is_learned(table: Any) -> bool:
@@ -33,6 +36,8 @@ def needs_targets(table: Any) -> bool:
 def fixed_table(table: Any) -> PeriodicTable:
     """Return the table that a name, a frame of coordinates or a table stands for."""
     if isinstance(table, str):
+        if table in PRESETS:
+            raise ValueError(f"{table!r} is a preset, and not a table: use from_preset({table!r}).")
         return load_table(table)
     if isinstance(table, pd.DataFrame):
         return PeriodicTable(table)
@@ -55,7 +60,7 @@ def table_from_properties(estimator: Any, elements: pd.DataFrame | None) -> Peri
     columns = properties.columns[scaling.scale > 0]
     standardised = pd.DataFrame(scaling.apply(properties.to_numpy()), properties.index, columns)
     if not embeds:
-        return _table_of(estimator.fit(standardised))
+        return _table_of(estimator.fit(standardised, None))
     points = pd.DataFrame(np.asarray(estimator.fit_transform(standardised)), properties.index)
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     name = type(last).__name__.removesuffix("Transformer").lower()
@@ -72,9 +77,25 @@ def with_elements(estimator: Any, elements: pd.DataFrame | None) -> tuple[Any, l
     return estimator, list(_properties(estimator.elements).index)
 
 
+def reading_atoms(estimator: Any, amounts: Amounts) -> Any:
+    """Set an estimator to take compositions whose `amounts` have been turned into atoms."""
+    by_weight = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "amounts" and isinstance(value, str) and value == "weight"
+    ]
+    if by_weight and amounts == "atoms":
+        raise ValueError(
+            f"{type(estimator).__name__} has amounts='weight', but the featurizer or comparison "
+            "that holds it reads atoms. Give amounts='weight' there."
+        )
+    return estimator.set_params(**dict.fromkeys(by_weight, "atoms")) if by_weight else estimator
+
+
 def table_from_targets(estimator: Any, batch: Batch, y: Any) -> PeriodicTable:
     """Fit a supervised estimator to the rows of a batch that could be read."""
     target = beside_compositions(y, "y", batch.labels)
+    estimator = reading_atoms(estimator, batch.amounts)
     return _table_of(estimator.fit(batch.in_atoms(), target.iloc[batch.good_rows()]))
 
 

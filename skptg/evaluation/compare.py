@@ -16,7 +16,7 @@ from skptg._support.types import Seed
 from skptg.chemistry.compositions import read_batch
 from skptg.chemistry.formula import Amounts
 
-from .featurizing import fresh, ignores_the_sample, is_matminer
+from .featurizing import fresh, ignores_the_sample, is_matminer, refuse_seen_targets
 from .folds import Fold, make_folds
 from .jobs import Described, Failure, Tested, default_model, describe, run_fold
 from .names import resolve
@@ -103,10 +103,9 @@ def compare_descriptors(
     folds = make_folds(
         cv, batch.fractions, values, groups, stratify=kind == "classification", seed=seed
     )
-    featurizers = {name: fresh(item, seed) for name, item in resolve(descriptors).items()}
-    for name, featurizer in featurizers.items():
-        if amounts == getattr(featurizer, "amounts", None) == "weight":
-            raise ValueError(f"{name} would convert the weights again: leave its amounts unset.")
+    featurizers = {name: fresh(item, seed, amounts) for name, item in resolve(descriptors).items()}
+    for featurizer in featurizers.values():
+        refuse_seen_targets(featurizer)
         # A supervised table must not make a different guess from a fold's share of y.
         if getattr(getattr(featurizer, "table", None), "task", None) == "auto":
             featurizer.set_params(table__task=kind)

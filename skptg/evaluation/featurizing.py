@@ -8,14 +8,17 @@ import numpy as np
 from matminer.featurizers.base import BaseFeaturizer, MultipleFeaturizer
 from pymatgen.core import Composition
 from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix, parse_formula
+from skptg.chemistry.formula import Amounts
 from skptg.chemistry.formula.parsing import shown
 from skptg.descriptors import PeriodicTableFeaturizer
-from skptg.descriptors.table_sources import needs_targets
+from skptg.descriptors.table_sources import needs_targets, reading_atoms
+from skptg.tables import PeriodicTable
 
 
 def is_matminer(featurizer: Any) -> bool:
@@ -34,17 +37,40 @@ def ignores_the_sample(featurizer: Any) -> bool:
     return fit is BaseFeaturizer.fit or getattr(featurizer, "func", None) is fraction_matrix
 
 
-def fresh(estimator: Any, seed: int) -> Any:
-    """Return an unfitted copy, with `seed` for each random_state that was left unset."""
+def refuse_seen_targets(part: Any) -> None:
+    """Raise a ValueError if a descriptor holds a table that was already fitted to targets."""
+    if isinstance(part, PeriodicTable) and part.name.startswith("supervised"):
+        raise ValueError(
+            f"The table {part.name!r} has seen targets, so its scores on the same rows would be "
+            "too good. Compare 'supervised', which is learned inside each fold. If the table came "
+            'from other data, change its name ("name" in its file).'
+        )
+    if isinstance(part, MultipleFeaturizer):
+        inner = part.featurizers
+    elif isinstance(part, BaseEstimator) and not is_matminer(part):
+        inner = part.get_params().values()
+    else:
+        inner = ()
+    for member in inner:
+        refuse_seen_targets(member)
+
+
+def fresh(estimator: Any, seed: int, amounts: Amounts = "atoms") -> Any:
+    """Return an unfitted copy, with `seed` for each random_state that was left unset.
+
+    It reads atoms, into which the comparison turns its `amounts`.
+    """
     if isinstance(estimator, MultipleFeaturizer):
-        return MultipleFeaturizer([fresh(member, seed) for member in estimator.featurizers])
+        return MultipleFeaturizer(
+            [fresh(member, seed, amounts) for member in estimator.featurizers]
+        )
     # Several of matminer's featurizers change their arguments, and so cannot be cloned.
     if is_matminer(estimator) or not hasattr(estimator, "get_params"):
         return deepcopy(estimator)
     if type(estimator) is Pipeline:
-        steps = [(name, fresh(step, seed)) for name, step in estimator.steps]
+        steps = [(name, fresh(step, seed, amounts)) for name, step in estimator.steps]
         return Pipeline(steps, memory=estimator.memory)
-    return seeded_clone(estimator, seed)
+    return reading_atoms(seeded_clone(estimator, seed), amounts)
 
 
 def fit_and_describe(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import FunctionTransformer
@@ -76,7 +77,11 @@ def _featurizer(item: Any) -> Any:
             raise ValueError(f"Unknown descriptor {item!r}. Choose from {', '.join(_MAKERS)}.")
         return maker()
     if isinstance(
-        item, PeriodicTable | tables.PeriodicTableGenerator | tables.SupervisedTableGenerator
+        item,
+        pd.DataFrame
+        | PeriodicTable
+        | tables.PeriodicTableGenerator
+        | tables.SupervisedTableGenerator,
     ):
         return _on_table(item)
     if isinstance(item, type) or not (hasattr(item, "fit") and hasattr(item, "transform")):

@@ -69,7 +69,7 @@ class Layout:
             How many items need a node of their own.
         """
         if kind not in _SHAPES:
-            raise ValueError(f"Unknown layout {kind!r}. Choose from {', '.join(_SHAPES)}.")
+            raise ValueError(f"Unknown layout {kind!r}. Choose a size, or {', '.join(_SHAPES)}.")
         _check_size(n_items)
         return next(
             layout for layout in map(_SHAPES[kind], count(2)) if len(layout) >= 1.1 * n_items
@@ -169,7 +169,10 @@ class Layout:
         """
         nodes = np.array(points, dtype=float)
         if nodes.ndim not in (1, 2) or not nodes.size:
-            raise ValueError(f"A layout needs one row of coordinates a node, not {nodes.shape}.")
+            raise ValueError(
+                f"A layout needs a row of coordinates for each node, not shape {nodes.shape}. "
+                "For a grid, give its size, such as (5, 18)."
+            )
         _check_size(len(nodes))
         nodes = nodes.reshape(len(nodes), -1)
         if not np.isfinite(nodes).all():
@@ -197,6 +200,9 @@ def resolve_layout(layout: str | Layout | ArrayLike, n_items: int) -> Layout:
     """Turn an estimator's `layout` argument into a Layout, sizing a named one for `n_items`."""
     if isinstance(layout, str):
         return Layout.for_size(layout, n_items)
+    if isinstance(layout, tuple | list) and len(layout) in (2, 3) and np.ndim(layout) == 1:
+        sides = np.asarray(layout).tolist()
+        return Layout.rectangle(*sides) if len(sides) == 2 else Layout.cuboid(*sides)
     resolved = layout if isinstance(layout, Layout) else Layout.from_points(layout)
     if len(np.unique(resolved.nodes, axis=0)) < len(resolved):
         raise ValueError("The layout holds the same point twice.")
@@ -256,7 +262,10 @@ def _snapped(nodes: Array) -> Array:
     """Give each node its own cell of a grid, as near as can be to its first two coordinates."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
-    flat = np.column_stack([nodes, np.zeros(len(nodes))])[:, :2] * [1, -1]
+    if nodes.shape[1] == 1:
+        ranks = nodes[:, 0].argsort(kind="stable").argsort()
+        return np.column_stack([ranks, np.zeros(len(nodes))]).astype(float)
+    flat = nodes[:, :2] * [1, -1]
     flat -= flat.min(axis=0)
     steps = [np.diff(np.unique(axis.round(9))).min(initial=np.inf) for axis in flat.T]
     lattice = (flat / steps).round()
@@ -264,8 +273,11 @@ def _snapped(nodes: Array) -> Array:
         nodes
     ):
         return lattice
-    extent = np.maximum(flat.max(axis=0), flat.max() / 4) if flat.any() else np.ones(2)
-    flat *= sqrt(2 * len(nodes) / extent.prod())
-    cells = _indices(*np.ceil(extent * sqrt(2 * len(nodes) / extent.prod())).astype(int) + 1)
+    # A far shorter axis is probably in another unit, so it is stretched.
+    extent = np.where(flat.any(axis=0), flat.max(axis=0), flat.max() or 1)
+    shape = np.maximum(extent, extent.max() / 3)
+    shape *= sqrt(2 * len(nodes) / shape.prod())
+    flat *= shape / extent
+    cells = _indices(*np.ceil(shape).astype(int) + 1)
     _, chosen = linear_sum_assignment(((flat[:, None] - cells) ** 2).sum(axis=2))
     return cells[chosen] - cells[chosen].min(axis=0)

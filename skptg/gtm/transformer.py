@@ -39,7 +39,8 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     ----------
     layout : str, Layout or array-like of shape (n_nodes, n_dimensions), default="square"
         "line", "square", "rectangle", "hexagonal", "cuboid", "cylinder", "cone" or "spiral",
-        sized from the number of rows; a :class:`~skptg.Layout`; or your own points.
+        sized from the number of rows; a grid's size, such as (5, 18); a
+        :class:`~skptg.Layout`; or your own points.
     standardize : bool, default=True
         Whether each column gets unit variance. If False, the columns are centred and all are
         divided by one number. Constant columns are left out of the model either way.
@@ -198,8 +199,11 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         scaling, Y = Scaling(self._centre, self._scale), self._prototypes
         for batch in gen_batches(len(rows), _BATCH):
             x = scaling.apply(rows[batch])
-            if np.abs(x).max() > 1e7:  # rounding would then choose the node
-                raise ValueError("X lies over 1e7 deviations from the training data: check units.")
+            if (far := np.abs(x).max(axis=1) > 1e7).any():  # rounding would choose their nodes
+                raise ValueError(
+                    f"Row {batch.start + far.argmax()} lies over 1e7 standard deviations from the "
+                    "training data. Check its units."
+                )
             halved = ((x**2).sum(axis=1, keepdims=True) + (Y**2).sum(axis=1)) / 2
             yield self.beta_ * (x @ Y.T - halved)
 

@@ -63,6 +63,8 @@ def plot_compounds(
     """
     table = resolve_table(table)
     n_dimensions = table.layout.nodes.shape[1]
+    if n_dimensions == 1:
+        raise ValueError("A map of compounds needs a table of two or more dimensions.")
     if len(dimensions) != 2 or len(set(dimensions) & set(range(n_dimensions))) != 2:
         raise ValueError(
             f"A map needs two different dimensions, counted from 0, and the table has "
@@ -77,6 +79,7 @@ def plot_compounds(
         series = one_column(values, "values", len(points))
         coloring = color_values(series if label is None else series.rename(label), cmap)
 
+    table = _without_inner_series(table)
     view = top_view(table, (dimensions[0], dimensions[1]))
     extent = np.ptp(view.bounds, axis=0)
     ax = draw_frame(view, own_or_new_axes(ax, *extent * min(_PAGE_INCHES / extent) + [1.6, 0.7]))
@@ -90,6 +93,15 @@ def plot_compounds(
         draw_key(ax, view, _draw_colored(ax, view, points, coloring))
     draw_tiles(ax, table, view, np.tile([1, 1, 1, 0.8], (len(table), 1)), size=size, numbers=False)
     return ax
+
+
+def _without_inner_series(table: PeriodicTable) -> PeriodicTable:
+    """Let La and Ac stand for their series, whose 30 tiles would bury the standard table."""
+    if table.layout.kind != "standard":
+        return table
+    kept = table.layout.nodes[:, 0] % 1 == 0
+    layout = replace(table.layout, nodes=table.layout.nodes[kept], cells=table.layout.cells[kept])
+    return PeriodicTable(table.coordinates[kept[table.node_index]], name=table.name, layout=layout)
 
 
 def _draw_colored(ax: Axes, view: View, points: Array, coloring: Coloring) -> Coloring:

@@ -98,7 +98,7 @@ def flat_view(table: PeriodicTable) -> View:
     if layout.kind == "spiral":
         centres = np.column_stack([x, -y])
         return View(centres / pdist(centres).min(initial=2), scale=(1, -1))
-    if layout.kind == "line":
+    if layout.nodes.shape[1] == 1:
         x, y = x % _LINE_LENGTH, 1.5 * (x // _LINE_LENGTH)
     captions = {}
     if layout.kind == "cuboid":

@@ -40,7 +40,8 @@ class PeriodicTableGenerator(BaseEstimator):
     ----------
     layout : str, Layout or array-like of shape (n_nodes, n_dimensions), default="square"
         "line", "square", "rectangle", "hexagonal", "cuboid", "cylinder", "cone" or "spiral",
-        sized for the elements given; a :class:`~skptg.Layout`; or your own points.
+        sized for the elements given; a grid's size, such as (5, 18); a
+        :class:`~skptg.Layout`; or your own points.
     n_sweeps : int, default=2000
         Sweeps of the sampler in step 1. The first half is burn-in.
     n_rounds : int, default=10

@@ -23,7 +23,8 @@ class PeriodicTable:
     Parameters
     ----------
     coordinates : DataFrame
-        A row per element, indexed by symbol, and a column per dimension.
+        A row per element, indexed by symbol, and a column per dimension. Distances count alike
+        along all of them, so they should share a unit.
     name : str, default="custom"
         Starts the labels of the descriptors that are made from this table.
     layout : Layout, optional
@@ -60,10 +61,13 @@ class PeriodicTable:
         self.properties = None if properties is None else self._of_own_elements(properties)
         self._layout = layout
         self._smoothness = smoothness
-        if layout is not None and not np.array_equal(
-            layout.nodes[self.node_index], self._coordinates
+        if layout is not None and not (
+            isinstance(layout, Layout)
+            and layout.nodes.shape[1] == coordinates.shape[1]
+            and np.allclose(layout.nodes[self.node_index], self._coordinates)
+            and len(set(self.node_index)) == len(self)
         ):
-            raise ValueError("Every element must lie on a node of the layout.")
+            raise ValueError("Every element must lie on a node of its own, of a Layout.")
 
     @classmethod
     def from_nodes(
@@ -120,7 +124,9 @@ class PeriodicTable:
         """
         from skptg.gtm import interpolation  # loads the compiler, which featurizing must not
 
-        layout = self.layout
+        layout, axes = self.layout, self._coordinates.columns
+        if isinstance(points, pd.DataFrame) and set(points.columns) == set(axes):
+            points = points[axes]
         at = (
             layout.nodes
             if points is None

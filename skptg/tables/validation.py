@@ -13,7 +13,7 @@ def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
             f"The {what} must be a pandas DataFrame indexed by element symbol, "
-            f"not {type(frame).__name__}."
+            f"not {type(frame).__module__.partition('.')[0]}.{type(frame).__name__}."
         )
     if frame.empty:
         raise ValueError(f"The {what} are empty: their shape is {frame.shape}.")
@@ -26,6 +26,8 @@ def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -
     values = np.empty(frame.shape)
     for position, name in enumerate(columns):
         try:
+            if frame.dtypes.iloc[position].kind in "mMc":
+                raise TypeError(f"it holds {frame.dtypes.iloc[position]}")
             values[:, position] = frame.iloc[:, position].to_numpy(float, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {name!r} of the {what} is not numeric: {error}") from None

@@ -79,6 +79,9 @@ def test_columns_match_their_definitions(amounts):
     place = load_table("standard").coordinates.loc[w.index]
     s_block = w[(data["group"] <= 2) | (data.index == "He")]
 
+    def bell(squared):
+        return np.exp(-squared / 2) * (squared <= 9)
+
     def over_pairs(term):
         return sum(w[a] * w[b] * term(a, b) for a, b in combinations(w.index, 2))
 
@@ -92,10 +95,9 @@ def test_columns_match_their_definitions(amounts):
         "min melting_point": melting.min(),
         "max melting_point": melting.max(),
         "contrast melting_point": over_pairs(lambda a, b: abs(melting[a] - melting[b])),
-        "atomic_number bin 4 of 16": w
-        @ np.exp(-(((data["atomic_number"] - 1) / 6.8 - 3) ** 2) / 2),
+        "atomic_number bin 4 of 16": w @ bell(((data["atomic_number"] - 1) / 6.8 - 3) ** 2),
         "standard mean period": w @ place["period"],
-        "standard density near Fe": w @ np.exp(-((place - [8, 4]) ** 2).sum(axis=1) / 1.28),
+        "standard density near Fe": w @ bell(((place - [8, 4]) ** 2).sum(axis=1) / 0.64),
         "cone max u3": load_table("cone").coordinates["u3"][w.index].max(),
         "fraction O": w.get("O", 0),
         "number of elements": len(w),
@@ -135,11 +137,11 @@ def test_released_labels_keep_their_values():
     assert len(values) == 688
     pinned = {
         "cone contrast u3": 0.18622449,
-        "cone density near O": 0.57161709,
+        "cone density near O": 0.571428571,
         "standard density near Fe": 0.104130954,
         "mean density": 1.94691429,
         "contrast first_ion_en": 1.62320599,
-        "electron_negativity bin 11 of 16": 0.569891106,
+        "electron_negativity bin 11 of 16": 0.569885922,
         "d-block mean covalent_radius_cordero": 146.0,
         "net charge usual with one anion": 0.0714285714,
         "imbalance highest with best anions": 0.753947441,

@@ -75,3 +75,14 @@ def test_own_points_draw_without_overlap_in_any_units(n_nodes, n_dimensions, pow
 def test_bad_layouts_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_two_or_three_numbers_are_a_grids_size():
+    assert resolve_layout((5, 18), 1).nodes.shape == (90, 2)
+    assert resolve_layout([4, 4, 3], 1).nodes.shape == (48, 3)
+
+
+def test_axes_in_different_units_both_order_the_drawing():
+    points = np.random.default_rng(0).random((50, 2)) * [3000, 3]
+    cells = Layout.from_points(points).cells * [1, -1]
+    assert np.diag(np.corrcoef(points.T, cells.T), 2).min() > 0.9

@@ -78,6 +78,7 @@ def test_small_and_tied_inputs_give_a_table(frame, layout):
         (ELEMENTS.rename({"He": "HE"}), "Unknown element symbols: 'HE'"),
         (ELEMENTS.reset_index(drop=True), "indexed by element symbol"),
         (ELEMENTS.assign(colour="red"), "'colour'.*not numeric"),
+        (ELEMENTS.assign(found=pd.NaT), "'found'.*not numeric"),
         (ELEMENTS[:1], "No property differs"),
         (ELEMENTS[:0], "empty"),
         (ELEMENTS.to_numpy(), "pandas DataFrame"),

@@ -127,3 +127,11 @@ def test_changing_the_coordinates_leaves_the_table_alone():
 def test_elements_must_lie_on_the_layout():
     with pytest.raises(ValueError, match="lie on a node"):
         PeriodicTable(pd.DataFrame([[0.3, 0]], ["H"]), layout=Layout.square(3))
+
+
+def test_a_frame_of_points_is_read_by_its_column_names():
+    table = load_table("square")
+    points = table.coordinates.loc[["Fe", "Na"]]
+    np.testing.assert_array_equal(
+        *(table.landscape("density", points[c]) for c in (["u1", "u2"], ["u2", "u1"]))
+    )

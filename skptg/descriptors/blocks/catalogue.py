@@ -54,9 +54,17 @@ def make_blocks(
     names = [names] if isinstance(names, str) else list(names)
     if not names or not set(names) <= set(BLOCK_NAMES) or len(set(names)) < len(names):
         raise ValueError(
-            f"blocks must name one or more of {', '.join(BLOCK_NAMES)}, each once, not {names}."
+            f"blocks must name one or more of {', '.join(BLOCK_NAMES)}, each once, not {names}. "
+            "For a preset, use from_preset."
         )
-    return [_make_block(name, table, elements) for name in names]
+    blocks = [_make_block(name, table, elements) for name in names]
+    labels = pd.Index([label for block in blocks for label in block.labels])
+    if labels.has_duplicates:
+        raise ValueError(
+            f"Two columns would be named {labels[labels.duplicated()][0]!r}: rename the table or "
+            "the element property."
+        )
+    return blocks
 
 
 def _make_block(name: str, table: PeriodicTable, elements: pd.DataFrame | None) -> Block:

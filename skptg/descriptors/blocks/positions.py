@@ -66,6 +66,6 @@ def _kernels(table: PeriodicTable) -> pd.DataFrame:
 
 
 def gaussian(z: Array) -> Array:
-    """Return exp(−z²/2), with the far tail at exactly 0."""
-    # Smaller numbers would be subnormal in a model's float32 arithmetic, which is very slow.
-    return np.exp(-0.5 * z**2).round(12)
+    """Return exp(−z²/2), and exactly 0 beyond three standard deviations."""
+    # If a column held only far tails in training, a scaler would blow a new row up a billionfold.
+    return np.where(np.abs(z).round(9) <= 3, np.exp(-0.5 * z**2), 0)

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from matminer.featurizers.base import MultipleFeaturizer
+from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from skptg import PeriodicTableFeaturizer, SupervisedTableGenerator, compare_descriptors, load_table
+from skptg.chemistry import fraction_matrix
+from skptg.datasets import load_formation_enthalpies
+
+ALLOYS = [f"Mg{a}B{b}W{c}" for a, b, c in np.random.default_rng(0).integers(1, 30, (40, 3))]
+BORON = fraction_matrix(ALLOYS, amounts="weight").toarray()[:, 4]
+
+
+def nested(featurizer):
+    return [
+        featurizer,
+        make_pipeline(featurizer, StandardScaler()),
+        MultipleFeaturizer([featurizer]),
+    ]
+
+
+@pytest.mark.parametrize(
+    "descriptor", nested(PeriodicTableFeaturizer(blocks=["fractions"], amounts="weight"))
+)
+def test_weights_are_converted_once(descriptor):
+    result = compare_descriptors(ALLOYS, BORON, [descriptor], LinearRegression(), amounts="weight")
+    np.testing.assert_allclose(result.predictions.iloc[:, 0], BORON)
+    with pytest.raises(ValueError, match="Give amounts='weight' there"):
+        compare_descriptors(ALLOYS, BORON, [descriptor])
+
+
+def test_a_supervised_table_inside_a_featurizer_converts_weights_once():
+    generator = SupervisedTableGenerator(amounts="weight", n_stages=20, random_state=0)
+    inside = PeriodicTableFeaturizer(generator, amounts="weight").fit(ALLOYS, BORON).table_
+    assert str(inside) == str(generator.fit(ALLOYS, BORON).table_)
+
+
+def test_a_table_that_has_seen_targets_is_refused_until_renamed():
+    table = load_table("square")
+    table.name = "supervised square"
+    for descriptor in [table, *nested(PeriodicTableFeaturizer(table))]:
+        with pytest.raises(ValueError, match="has seen targets"):
+            compare_descriptors(ALLOYS, BORON, [descriptor])
+    table.name = "from other data"
+    assert list(compare_descriptors(ALLOYS, BORON, [table]).summary.index) == [table.name]
+
+
+def test_full_is_safe_to_standardise_on_few_rows():
+    formulas, y = load_formation_enthalpies(return_X_y=True)
+    model = make_pipeline(StandardScaler(), RidgeCV([1, 10, 100]))
+    result = compare_descriptors(formulas[::30], y[::30], ["full"], model)
+    assert np.abs(result.predictions["full"] - y[::30]).mean() < 0.6
