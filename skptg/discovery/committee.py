@@ -15,11 +15,12 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array, Indices, Seed
 
 from .classes import Folds, class_folds, encode_classes
 from .collective import RULES, Evidence
-from .members import default_members, fit_member, member_scores, named_members, seeded_clone
+from .members import default_members, fit_member, member_scores, named_members
 from .standardize import Standardizer
 
 

@@ -12,11 +12,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array, Seed
 
 from .classes import encode_classes
 from .committee import CommitteeClassifier
-from .members import seeded_clone
 
 #: The answer where the models contradict each other.
 UNCERTAIN = "uncertain"

@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
+from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array, Indices, Seed
 
 from .classes import class_folds, encode_classes
 from .dichotomies import UNCERTAIN, verdicts
-from .members import seeded_clone
 from .symbols import as_frame
 
 

@@ -65,16 +65,6 @@ def _kind(estimator: BaseEstimator) -> str:
     return type(estimator[-1] if isinstance(estimator, Pipeline) else estimator).__name__
 
 
-def seeded_clone(estimator: BaseEstimator, seed: int) -> BaseEstimator:
-    """Return an unfitted copy, with `seed` for each random_state that was left unset."""
-    unset = {
-        name: seed
-        for name, value in estimator.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    }
-    return clone(estimator).set_params(**unset)
-
-
 @cache
 def _openmp() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="openmp")

@@ -9,13 +9,13 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
+from skptg._support.seeding import seeded_clone
 from skptg._support.types import Seed
 from skptg.chemistry.elements import ATOMIC_NUMBER
 
 from .committee import CommitteeClassifier
 from .dichotomies import DichotomyClassifier
 from .examination import Examination, examine
-from .members import seeded_clone
 from .regularities import LogicalRegularityClassifier
 from .screening import Screening, enumerate_candidates, screen
 from .selection import ConsensusSelector
