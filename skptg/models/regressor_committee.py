@@ -77,7 +77,7 @@ def cross_fit(
 
     The final committee pools the folds' learners. Only those that are cheap are fitted again.
     """
-    n_trees = int(np.clip(1_000_000 / min(len(y), SAMPLE_ROWS), 80, 400)) // len(folds)
+    n_trees = int(np.clip(1_000_000 / min(len(y), SAMPLE_ROWS), 80, 600)) // len(folds)
     seeds = random.randint(2**31 - 1, size=len(folds))
     run = delayed(partial(_run_fold, X, y, fraction_columns, n_trees))
     with one_blas_thread():

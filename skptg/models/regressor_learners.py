@@ -40,7 +40,9 @@ class Forest(NamedTuple):
     def fit(cls, X: Features, y: Array, rows: Indices, n_trees: int, seed: int) -> Self:
         """Grow trees on the given rows, or on a sample of them for each tree if they are many."""
         random = np.random.RandomState(seed)
-        learner = ExtraTreeRegressor(max_features=0.2, random_state=random)
+        # With few rows, the best of many candidate splits is often best by chance.
+        share = float(np.clip(len(rows) / 5000, 0.07, 0.2))
+        learner = ExtraTreeRegressor(max_features=share, random_state=random)
         trees = []
         for _ in range(n_trees):
             sample = np.sort(random.permutation(rows)[:SAMPLE_ROWS])
@@ -127,7 +129,7 @@ class Kernels(NamedTuple):
         kernel = _matern(X * weights)
         centre, unit = y.mean(), y.std() or 1
         y = (y - centre) / unit
-        ridge = KernelRidge(np.array([1e-3, 1e-1]), kernel="precomputed")
+        ridge = KernelRidge(np.array([1e-4, 1e-1]), kernel="precomputed")
         ridge.fit(kernel, np.column_stack([y, y]))
         machine = SVR(kernel="precomputed", C=8, epsilon=0.02, tol=0.01).fit(kernel, y)
         coefficients = np.column_stack([ridge.dual_coef_, np.zeros(len(y))])

@@ -74,7 +74,9 @@ class Warp(NamedTuple):
         centre = float(np.median(y))
         # Ties are left out, or a target that is mostly zeros would have no width.
         offsets = np.abs(y - centre)[y != centre]
-        width = 2.5 * np.median(offsets) if len(offsets) else 1.0
+        usual, far = np.quantile(offsets, [0.5, 0.95]) if len(offsets) else (1, 1)
+        # A strong warp bends a linear trend, so it is kept for targets with a long tail.
+        width = usual * (2.5 if far > 10 * usual else 7.5)
         # Undoing the warp is exponential, so a wild guess is held to one range beyond the data.
         # A property that never changed sign in training is taken to keep it.
         low, high = y.min() - np.ptp(y), y.max() + np.ptp(y)
