@@ -32,9 +32,7 @@ def digits():
             GTMLDLVTransformer(standardize=False, random_state=s) for s in range(5)
         ],
     }
-    print(
-        "| Digits, median of the runs | Seconds | Trust | Five-neighbour accuracy |\n|---|---|---|---|"
-    )
+    print("| Digits | Seconds | Trust | Five-neighbour accuracy |\n|---|---|---|---|")
     for name, runs in models.items():
         scores = []
         for model in runs:

@@ -110,7 +110,7 @@ def _predictions(
 ) -> pd.DataFrame:
     import pandas as pd
 
-    from skptg.models.regressor import UnseenElementWarning
+    from skptg.models import UnseenElementWarning
 
     with warnings.catch_warnings(action="ignore", category=UnseenElementWarning):
         lower, upper = model.predict_interval(formulas, coverage=coverage).T

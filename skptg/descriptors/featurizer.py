@@ -15,7 +15,7 @@ from skptg.chemistry.compositions import Batch, OnError, check_on_error, read_ba
 from skptg.chemistry.formula import Amounts, check_amounts
 
 from . import table_sources
-from .blocks import PRESETS, Block, make_blocks
+from .blocks import PRESETS, Block, describe, make_blocks
 
 _CITATION = """@article{kusaba2021periodic,
   author = {Kusaba and others},
@@ -191,7 +191,9 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         if errors is not None:
             added["errors"] = errors
         if not inplace:
-            return pd.concat([df, added], axis=1).set_axis(empty.columns, axis=1)
+            joined = pd.concat([df, added], axis=1)
+            joined.columns = empty.columns  # set_axis would copy every value again
+            return joined
         df.columns = old_labels
         df[list(new_labels)] = added
         return None
@@ -258,12 +260,10 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
     def _describe(self, batch: Batch) -> Array:
         blocks = self._prepared[0]
         if batch.entries and not batch.errors:
-            parts = [block(batch.fractions) for block in blocks]
-            return parts[0] if len(parts) == 1 else np.hstack(parts)
+            return describe(blocks, batch.fractions)
         values = np.full((len(batch.entries), len(self.feature_labels())), np.nan)
         if len(rows := batch.good_rows()):
-            fractions = batch.fractions[rows]
-            values[rows] = np.hstack([block(fractions) for block in blocks])
+            values[rows] = describe(blocks, batch.fractions[rows])
         return values
 
     def _values_and_errors(

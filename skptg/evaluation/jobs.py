@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.base import is_classifier
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
@@ -81,7 +82,8 @@ def run_fold(
     X_train, X_test = (described.values[side] for side in rows)
 
     start = perf_counter()
-    with one_blas_thread():
+    # On Dask, a model's unset n_jobs would mean every core, and its sums would vary in order.
+    with one_blas_thread(), parallel_config(n_jobs=1):
         model = fresh(model, seed).fit(X_train, y[train])
         predicted = np.ravel(model.predict(X_test))
         if is_classifier(model):

@@ -125,7 +125,7 @@ class Layout:
         _check_size(rings, per_ring)
 
         def stack(rings: int, per_ring: int) -> Array:
-            return np.vstack([_ring(per_ring, 1, -height) for height in _grid(rings).ravel()])
+            return np.vstack([_ring(per_ring, 1, -z) for z in _grid(rings).ravel().tolist()])
 
         coarse = stack(_halved(rings), ceil(per_ring / 2))
         return cls("cylinder", stack(rings, per_ring), coarse, _indices(per_ring, rings))

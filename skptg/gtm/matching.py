@@ -28,7 +28,8 @@ def match_rows(
 ) -> Matching:
     """Return the round of highest likelihood. Its cost is the mean squared error per value."""
     prior, (g, r, _) = Prior.on(nodes), smoothness
-    H, rounds = prototypes / g[:, None], []
+    H: Array = prototypes / g[:, None]
+    rounds = []
     for _ in range(n_rounds):
         distances = squared_distances(X, g[:, None] * H)
         rows, occupied = linear_sum_assignment(distances)

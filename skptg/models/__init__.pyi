@@ -1,5 +1,5 @@
-from .knn import KNNElementClassifier as KNNElementClassifier
-from .knn_tables import KNNReport as KNNReport
-from .knn_tables import knn_report as knn_report
-from .regressor import PeriodicTableRegressor as PeriodicTableRegressor
-from .regressor import UnseenElementWarning as UnseenElementWarning
+from .knn.classifier import KNNElementClassifier as KNNElementClassifier
+from .knn.report import KNNReport as KNNReport
+from .knn.report import knn_report as knn_report
+from .regressor.estimator import PeriodicTableRegressor as PeriodicTableRegressor
+from .regressor.estimator import UnseenElementWarning as UnseenElementWarning

@@ -13,10 +13,11 @@ from sklearn.tree import ExtraTreeRegressor
 from skptg import PeriodicTableRegressor
 from skptg.chemistry import fraction_matrix
 from skptg.datasets import load_formation_enthalpies
-from skptg.models import UnseenElementWarning, regressor_committee
-from skptg.models.regressor_committee import blend_weights, held_out_folds
-from skptg.models.regressor_intervals import Calibration, repeat_errors
-from skptg.models.regressor_learners import Forest, Network
+from skptg.models import UnseenElementWarning
+from skptg.models.regressor import committee
+from skptg.models.regressor.committee import blend_weights, held_out_folds
+from skptg.models.regressor.intervals import Calibration, repeat_errors
+from skptg.models.regressor.learners import Forest, Network
 
 pytestmark = pytest.mark.filterwarnings("ignore::skptg.models.UnseenElementWarning")
 
@@ -167,10 +168,10 @@ def test_unseen_elements_are_listed_and_warned_of(model):
         (["NaCl", "Xx"], [1, 2], "row 1"),
         (["NaCl", "Og"], [1, 2], "has no Og"),
         (["NaCl", "KCl"], None, "requires y"),
-        (["NaCl", "KCl"], [1], "2 compositions, but y has shape"),
-        (["NaCl", "KCl"], [1, np.nan], "row 1 holds nan"),
+        (["NaCl", "KCl"], [1], "2 compositions, but y has 1"),
+        (["NaCl", "KCl"], [1, np.nan], "missing or infinite.*row 1"),
         (["NaCl", "KCl"], [1, "n/a"], "row 1 holds 'n/a'"),
-        (["NaCl", "KCl"], pd.Series([1, None], dtype="Int64"), "row 1 holds"),
+        (["NaCl", "KCl"], pd.Series([1, None], dtype="Int64"), "missing or infinite.*row 1"),
         (pd.Series(["NaCl", "KCl"]), pd.Series([1, 2], [1, 0]), "different indexes"),
     ],
 )
@@ -192,11 +193,11 @@ def test_a_clone_is_unfitted(model):
 
 @pytest.mark.parametrize("networks_alone", [50, 200])
 def test_networks_join_and_then_take_over_on_large_data(monkeypatch, networks_alone):
-    monkeypatch.setattr(regressor_committee, "_KERNEL_ROWS", 30)
-    monkeypatch.setattr(regressor_committee, "_NETWORKS_ALONE", networks_alone)
-    monkeypatch.setattr("skptg.models.regressor_learners._ROWS_PER_PASS", 32)
+    monkeypatch.setattr(committee, "_KERNEL_ROWS", 30)
+    monkeypatch.setattr(committee, "_NETWORKS_ALONE", networks_alone)
+    monkeypatch.setattr("skptg.models.regressor.learners._ROWS_PER_PASS", 32)
     monkeypatch.setattr(
-        "skptg.models.regressor.held_out_folds", lambda *args: held_out_folds(*args)[:2]
+        "skptg.models.regressor.estimator.held_out_folds", lambda *args: held_out_folds(*args)[:2]
     )
     rows, chromium, boron = alloys(150)
     y = 100 + np.sin(3 * chromium) * boron

@@ -56,6 +56,8 @@ class Block:
 
 def describe(blocks: Sequence[Block], fractions: csr_array) -> Array:
     """Return the blocks' columns side by side, with little memory beyond the result's."""
+    if len(blocks) == 1:
+        return blocks[0](fractions)
     n_rows = fractions.shape[0]
     columns = np.empty((n_rows, sum(len(block.labels) for block in blocks)))
     for start in range(0, n_rows, _ROWS_PER_STEP):

@@ -1,27 +1,28 @@
 """Formulas in, predictions out."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from skptg._support.targets import as_numbers, beside_compositions
 from skptg._support.types import Array, Seed
-from skptg.chemistry.compositions import Batch, read_batch
+from skptg.chemistry.compositions import Batch, composition_keys, read_batch
 from skptg.chemistry.elements import SYMBOLS
 from skptg.chemistry.formula import Amounts
 from skptg.descriptors.blocks import PRESETS, Block, make_blocks
 from skptg.tables import load_table
 
-from .regressor_committee import cross_blend, cross_fit, held_out_folds
-from .regressor_intervals import Calibration, repeat_errors
-from .regressor_scales import Inputs, Warp
+from .committee import cross_blend, cross_fit, held_out_folds
+from .intervals import Calibration, repeat_errors
+from .scales import Inputs, Warp
 
 _FEWEST_COMPOSITIONS = 5
 
@@ -98,9 +99,9 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         """
         blocks = make_blocks(PRESETS["full"], load_table("cone"))
         batch = self._read(X, blocks)
-        y = _check_target(y, batch.labels)
+        observed = as_numbers(beside_compositions(y, "y", batch.labels)).to_numpy()
         keys, first_rows, groups = np.unique(
-            _composition_keys(batch.fractions), return_index=True, return_inverse=True
+            composition_keys(batch.fractions), return_index=True, return_inverse=True
         )
         if len(keys) < _FEWEST_COMPOSITIONS:
             raise ValueError(
@@ -108,8 +109,8 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
                 f"but there are {len(keys)}."
             )
         fractions = batch.fractions[first_rows]
-        inputs, warp = Inputs.of(blocks, fractions), Warp.of(y)
-        features, warped = np.vstack(list(inputs.parts(fractions))), warp.apply(y)
+        inputs, warp = Inputs.of(blocks, fractions), Warp.of(observed)
+        features, warped = np.vstack(list(inputs.parts(fractions))), warp.apply(observed)
         targets = pd.Series(warped).groupby(groups).median().to_numpy()
 
         random = check_random_state(self.random_state)
@@ -127,7 +128,7 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         self._calibration = Calibration.of(errors, scatter, repeat_errors(warped, groups))
         self._keys, self._inputs, self._warp, self._committee = keys, inputs, warp, committee
 
-        columns = {"observed": y[rows], "predicted": warp.undo(predicted)}
+        columns = {"observed": observed[rows], "predicted": warp.undo(predicted)}
         self.validation_ = pd.DataFrame(columns, pd.Index(batch.labels)[rows])
         self.validation_mae_ = float(np.abs(columns["observed"] - columns["predicted"]).mean())
         self.weights_ = dict(zip(committee.names, weights.tolist(), strict=True))
@@ -157,7 +158,7 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         """
         fractions = self._fractions(X)
         predicted, scatter = self._blend(fractions)
-        trained_on = np.isin(_composition_keys(fractions), self._keys)
+        trained_on = np.isin(composition_keys(fractions), self._keys)
         reach = self._calibration.reach(scatter, trained_on, coverage)
         return self._warp.undo(np.column_stack([predicted - reach, predicted + reach]))
 
@@ -206,33 +207,3 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
             [self._committee.consult(part).blend(weights) for part in parts]
         )
         return np.array([self._warp.clip(predicted), scatter])
-
-
-def _check_target(y: Any, labels: Sequence[Any]) -> Array:
-    if y is None:
-        raise ValueError("The regressor requires y to be passed, but the target y is None.")
-    values = np.asarray(y)
-    if values.shape not in ((len(labels),), (len(labels), 1)):
-        raise ValueError(f"There are {len(labels):,} compositions, but y has shape {values.shape}.")
-    both_indexed = isinstance(y, pd.Series | pd.DataFrame) and isinstance(labels, pd.Index)
-    if both_indexed and not y.index.equals(labels):
-        raise ValueError(
-            "X and y have different indexes, so their rows may not match. Reindex y, or pass "
-            "y.to_numpy() to pair them by position."
-        )
-    numbers = pd.Series(pd.to_numeric(values.ravel().astype(object), errors="coerce")).to_numpy(
-        float, na_value=np.nan
-    )
-    if len(bad := np.flatnonzero(~np.isfinite(numbers))):
-        raise ValueError(
-            f"y must be finite numbers, but {len(bad):,} are not: row {labels[bad[0]]} holds "
-            f"{values.item(bad[0])!r}."
-        )
-    return numbers
-
-
-def _composition_keys(fractions: csr_array) -> NDArray[np.uint64]:
-    """Return a hash of each row's reduced composition."""
-    # Single precision makes one key of FeO and Fe0.3O0.3, whose fractions may round differently.
-    terms = fractions.data.astype(np.float32).view(np.uint32).astype(np.int64) << 8
-    return np.add.reduceat(pd.util.hash_array(terms | fractions.indices), fractions.indptr[:-1])

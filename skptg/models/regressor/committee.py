@@ -11,8 +11,8 @@ from tqdm.auto import tqdm
 from skptg._support.parallel import one_blas_thread
 from skptg._support.types import Array, Indices
 
-from .regressor_learners import SAMPLE_ROWS, Forest, Kernels, Mixture, Network
-from .regressor_scales import Features
+from .learners import SAMPLE_ROWS, Forest, Kernels, Mixture, Network
+from .scales import Features
 
 # A kernel's cost grows as the cube of its rows, so beyond this it gets a sample, and networks join.
 _KERNEL_ROWS = 6000

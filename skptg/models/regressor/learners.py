@@ -16,7 +16,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from skptg._support.types import Array, Indices
 
-from .regressor_scales import Features
+from .scales import Features
 
 #: The most rows that one tree or one linear model is fitted to.
 SAMPLE_ROWS = 30_000

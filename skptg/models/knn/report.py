@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from .knn import KNNElementClassifier
+from .classifier import KNNElementClassifier
 
 
 @dataclass(frozen=True, repr=False, eq=False)

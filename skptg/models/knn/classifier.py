@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skptg._support.types import Array, Indices
 from skptg.gtm.scaling import Scaling
 
-from .knn_lookup import as_symbols, look_up
+from .lookup import as_symbols, look_up
 
 _TIE_BREAK = 1e-9
 

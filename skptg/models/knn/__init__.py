@@ -1,0 +1,1 @@
+"""The nearest-neighbour lesson of Ferreira et al. (2015)."""

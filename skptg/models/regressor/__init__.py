@@ -1,0 +1,1 @@
+"""The ready regressor: its scales, learners, committee and intervals."""
