@@ -83,7 +83,7 @@ def run_fold(
 
     start = perf_counter()
     # On Dask, a model's unset n_jobs would mean every core, and its sums would vary in order.
-    with one_blas_thread(), parallel_config(n_jobs=1):
+    with one_blas_thread(), parallel_config(backend="threading", n_jobs=1):
         model = fresh(model, seed).fit(X_train, y[train])
         predicted = np.ravel(model.predict(X_test))
         if is_classifier(model):
