@@ -40,8 +40,9 @@ def peak_megabytes(n_sweeps):
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    PeriodicTableGenerator(n_sweeps=2, n_swaps=1, n_restarts=1).fit(ELEMENTS)  # compile
+    # This goes first: after a fit the yardstick runs slower, which would flatter the ratios.
     reference = REFERENCE_PROGRAM_YARDSTICKS * yardstick()
+    PeriodicTableGenerator(n_sweeps=2, n_swaps=1, n_restarts=1).fit(ELEMENTS)  # compile
     print(f"The R program would take {reference:.0f} s here. Medians of seeds 0-4 (target):\n")
     print("| Preset | Layout | Seconds | Times faster | Trust | Neighbour error |")
     print("|---|---|---|---|---|---|")

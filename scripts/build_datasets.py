@@ -57,7 +57,7 @@ def read_enthalpies() -> pd.DataFrame:
 
 
 def collect_licences() -> str:
-    sections = ["The element and enthalpy files hold data from these packages.\n"]
+    sections = ["The element, enthalpy and ion files hold data from these packages.\n"]
     for package in map(distribution, SOURCE_PACKAGES):
         licence = package.read_text("licenses/LICENSE").strip()
         sections.append(f"=== {package.name} {package.version} ===\n\n{licence}\n")
