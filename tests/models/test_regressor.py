@@ -52,6 +52,7 @@ def test_it_predicts_well_and_knows_its_error(model):
     assert model.validation_mae_ == pytest.approx(error, rel=0.25)
     assert_array_equal(model.validation_["observed"], ENTHALPIES[TRAIN])
     assert sum(model.weights_.values()) == pytest.approx(1)
+    assert "trees on fractions" in model.weights_
 
 
 @pytest.mark.parametrize("coverage", [0.5, 0.9])
@@ -146,7 +147,7 @@ def test_a_row_depends_on_neither_its_batch_nor_pickling(model):
     copy = pickle.loads(pickled := pickle.dumps(model))
     assert_allclose(copy.predict(FORMULAS[[1099]]), together[-1:], rtol=1e-9)
     assert b"sklearn." not in pickled
-    assert len(pickled) < 5e6
+    assert len(pickled) < 7.5e6
     assert model.predict([]).shape == (0,)
     assert model.predict_interval([]).shape == (0, 2)
 

@@ -40,12 +40,14 @@ class Committee(NamedTuple):
     mixture: Mixture
     kernels: list[Kernels]
     networks: list[Network]
+    fraction_forests: list[Forest]
 
     @property
     def names(self) -> list[str]:
         """The members' names."""
         smooth = [name for model in self.kernels[:1] + self.networks[:1] for name in model.names]
-        return ["median of trees", "mean of trees", "rule of mixtures", *smooth]
+        on_fractions = ["trees on fractions"] if self.fraction_forests else []
+        return ["median of trees", "mean of trees", "rule of mixtures", *smooth, *on_fractions]
 
     def consult(self, X: Features) -> Opinions:
         """Return the predictions of every member and every tree."""
@@ -54,6 +56,10 @@ class Committee(NamedTuple):
         for models in (self.kernels, self.networks):
             if models:
                 members.append(np.mean([model.predict(X) for model in models], axis=0))
+        if self.fraction_forests:
+            fractions = X.take(self.mixture.columns, axis=1)
+            votes = np.hstack([forest.predict(fractions) for forest in self.fraction_forests])
+            members.append(votes.mean(axis=1))
         return Opinions(np.column_stack(members), trees)
 
 
@@ -91,7 +97,8 @@ def cross_fit(
             kernels = [Kernels.fit(X, y, forest.importance)]
         else:
             kernels = [model for committee in committees for model in committee.kernels]
-    return Committee(forest, mixture, kernels, networks), list(opinions)
+    fraction_forests = [model for committee in committees for model in committee.fraction_forests]
+    return Committee(forest, mixture, kernels, networks, fraction_forests), list(opinions)
 
 
 def _run_fold(
@@ -100,12 +107,16 @@ def _run_fold(
     rows = np.delete(np.arange(len(y)), fold)
     with one_blas_thread():
         forest = Forest.fit(X, y, rows, n_trees, seed)
-        committee = Committee(forest, Mixture.fit(X, y, rows, fraction_columns), [], [])
+        committee = Committee(forest, Mixture.fit(X, y, rows, fraction_columns), [], [], [])
         if len(y) <= _NETWORKS_ALONE:
             sample = np.random.default_rng(seed).permutation(rows)[:_KERNEL_ROWS]
             committee.kernels.append(Kernels.fit(X[sample], y[sample], forest.importance))
         if len(y) > _KERNEL_ROWS:
             committee.networks.append(Network.fit(X, y, rows, seed))
+        else:
+            # Within one alloy family, the other columns only blur what each addition does.
+            fractions = X.take(fraction_columns, axis=1)
+            committee.fraction_forests.append(Forest.fit(fractions, y, rows, n_trees // 2, seed))
         return committee, committee.consult(X[fold])
 
 

@@ -41,8 +41,9 @@ class Forest(NamedTuple):
         """Grow trees on the given rows, or on a sample of them for each tree if they are many."""
         random = np.random.RandomState(seed)
         # With few rows, the best of many candidate splits is often best by chance.
-        share = float(np.clip(len(rows) / 5000, 0.07, 0.2))
-        learner = ExtraTreeRegressor(max_features=share, random_state=random)
+        share = np.clip(len(rows) / 5000, 0.07, 0.2)
+        n_tried = min(max(int(share * X.shape[1]), 6), X.shape[1])
+        learner = ExtraTreeRegressor(max_features=n_tried, random_state=random)
         trees = []
         for _ in range(n_trees):
             sample = np.sort(random.permutation(rows)[:SAMPLE_ROWS])
