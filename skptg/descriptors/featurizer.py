@@ -15,7 +15,7 @@ from skptg.chemistry.compositions import Batch, OnError, check_on_error, read_ba
 from skptg.chemistry.formula import Amounts, check_amounts
 
 from . import table_sources
-from .blocks import PRESETS, Block, describe, make_blocks
+from .blocks import PRESETS, Block, covered, describe, make_blocks
 
 _CITATION = """@article{kusaba2021periodic,
   author = {Kusaba and others},
@@ -250,7 +250,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         else:
             table = table_sources.fixed_table(self.table)
         blocks = make_blocks(self.blocks, table, self.elements)
-        return blocks, frozenset.intersection(*(frozenset(block.symbols) for block in blocks))
+        return blocks, covered(blocks)
 
     _prepared = cached_property(_prepare)
 

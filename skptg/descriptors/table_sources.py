@@ -8,13 +8,13 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from skptg import datasets, tables
+from skptg import tables
 from skptg._support.targets import beside_compositions
 from skptg.chemistry.compositions import Batch
 from skptg.chemistry.formula import Amounts
 from skptg.gtm.scaling import Scaling
 from skptg.tables import PeriodicTable, load_table
-from skptg.tables.validation import check_element_frame
+from skptg.tables.validation import element_properties
 
 from .blocks import PRESETS
 
@@ -51,7 +51,7 @@ def fixed_table(table: Any) -> PeriodicTable:
 
 def table_from_properties(estimator: Any, elements: pd.DataFrame | None) -> PeriodicTable:
     """Fit a clone of an unsupervised estimator to the element properties."""
-    estimator, properties = clone(estimator), _properties(elements)
+    estimator, properties = clone(estimator), element_properties(elements)
     embeds = hasattr(estimator, "fit_transform")
     if not embeds and isinstance(estimator, tables.PeriodicTableGenerator):
         # It standardises for itself, and so its landscapes keep the properties' units.
@@ -74,7 +74,7 @@ def with_elements(estimator: Any, elements: pd.DataFrame | None) -> tuple[Any, l
         return estimator, None
     if estimator.elements is None:
         estimator.set_params(elements=elements)
-    return estimator, list(_properties(estimator.elements).index)
+    return estimator, list(element_properties(estimator.elements).index)
 
 
 def reading_atoms(estimator: Any, amounts: Amounts) -> Any:
@@ -97,10 +97,6 @@ def table_from_targets(estimator: Any, batch: Batch, y: Any) -> PeriodicTable:
     target = beside_compositions(y, "y", batch.labels)
     estimator = reading_atoms(estimator, batch.amounts)
     return _table_of(estimator.fit(batch.in_atoms(), target.iloc[batch.good_rows()]))
-
-
-def _properties(elements: pd.DataFrame | None) -> pd.DataFrame:
-    return check_element_frame(datasets.load_elements().frame if elements is None else elements)
 
 
 def _table_of(fitted: Any) -> PeriodicTable:

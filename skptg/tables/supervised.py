@@ -16,7 +16,6 @@ from skptg._support.types import Seed
 from skptg.chemistry.compositions import read_batch
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.chemistry.formula import Amounts
-from skptg.datasets import load_elements
 from skptg.gtm.layouts import Layout
 from skptg.gtm.scaling import Scaling
 
@@ -25,7 +24,7 @@ from .generator import PeriodicTableGenerator
 from .placement import place_elements
 from .table import PeriodicTable
 from .target_surface import Levels
-from .validation import check_element_frame, layout_for_elements
+from .validation import element_properties, layout_for_elements
 
 MAX_CLASSES = 100
 
@@ -106,9 +105,7 @@ class SupervisedTableGenerator(BaseEstimator):
         self
         """
         check_scalar(self.n_stages, "n_stages", Integral, min_val=1)
-        properties = check_element_frame(
-            load_elements().frame if self.elements is None else self.elements
-        )
+        properties = element_properties(self.elements)
         layout = layout_for_elements(self.layout, len(properties))
         if layout.nodes.shape[1] > 3:
             raise ValueError("A supervised table's layout can have at most three dimensions.")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skptg import datasets
 from skptg.chemistry.elements import check_symbols
 from skptg.gtm.layouts import Layout, resolve_layout
 
@@ -38,6 +39,11 @@ def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -
             f"{', …' * (len(bad) > 5)}). PeriodicImputer fills gaps in element properties."
         )
     return pd.DataFrame(values, index=pd.Index(symbols, name="symbol"), columns=columns)
+
+
+def element_properties(elements: pd.DataFrame | None) -> pd.DataFrame:
+    """Resolve an `elements` argument: the user's properties, checked, or else the shipped ones."""
+    return check_element_frame(datasets.load_elements().frame if elements is None else elements)
 
 
 def layout_for_elements(layout: str | Layout | ArrayLike, n_elements: int) -> Layout:

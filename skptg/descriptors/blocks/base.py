@@ -54,6 +54,11 @@ class Block:
         return self.pool(fractions, self.values)
 
 
+def covered(blocks: Sequence[Block]) -> frozenset[str]:
+    """Return the elements that every block has values for."""
+    return frozenset(SYMBOLS).intersection(*(block.symbols for block in blocks))
+
+
 def describe(blocks: Sequence[Block], fractions: csr_array) -> Array:
     """Return the blocks' columns side by side, with little memory beyond the result's."""
     if len(blocks) == 1:

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skptg.datasets import load_elements
-from skptg.tables.validation import check_element_frame
+from skptg.tables.validation import element_properties
 
 from . import pooling
 from .base import Block
@@ -32,7 +31,7 @@ _N_BINS = 16
 
 def means(elements: pd.DataFrame | None) -> Block:
     """Return the mean of every property over the atoms."""
-    frame = load_elements().frame if elements is None else check_element_frame(elements)
+    frame = element_properties(elements)
     return Block.of(frame, pooling.weighted_mean, (f"mean {name}" for name in frame))
 
 
@@ -62,6 +61,5 @@ def distributions(elements: pd.DataFrame | None) -> Block:
 
 
 def _key_properties(elements: pd.DataFrame | None) -> pd.DataFrame:
-    if elements is None:
-        return load_elements().frame[list(KEY_PROPERTIES)]
-    return check_element_frame(elements)
+    frame = element_properties(elements)
+    return frame[list(KEY_PROPERTIES)] if elements is None else frame

@@ -17,7 +17,7 @@ from skptg._support.types import Array, Seed
 from skptg.chemistry.compositions import Batch, composition_keys, read_batch
 from skptg.chemistry.elements import SYMBOLS
 from skptg.chemistry.formula import Amounts
-from skptg.descriptors.blocks import PRESETS, Block, make_blocks
+from skptg.descriptors.blocks import PRESETS, Block, covered, make_blocks
 from skptg.tables import load_table
 
 from .committee import cross_blend, cross_fit, held_out_folds
@@ -173,8 +173,7 @@ class PeriodicTableRegressor(RegressorMixin, BaseEstimator):
         return tags
 
     def _read(self, X: Iterable[Any], blocks: list[Block]) -> Batch:
-        covered = set(SYMBOLS).intersection(*(block.symbols for block in blocks))
-        batch = read_batch(X, amounts=self.amounts, allowed=covered)
+        batch = read_batch(X, amounts=self.amounts, allowed=covered(blocks))
         batch.report("raise")
         return batch
 
