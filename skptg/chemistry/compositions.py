@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
 from numbers import Real
@@ -13,7 +13,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from skptg._support.types import Array, Indices
@@ -45,13 +45,47 @@ class BadRowsWarning(UserWarning):
 
 @dataclass(slots=True)
 class Batch:
-    """The fractions of a batch, with the reason for each row that is empty."""
+    """Compositions that have been read. Whatever takes compositions takes a batch in their place.
+
+    ``batch[positions]``, with an array of positions, a mask or a slice, is the batch of those rows.
+
+    Attributes
+    ----------
+    fractions : scipy.sparse.csr_array of shape (n_rows, 118)
+        The atomic fractions, as `fraction_matrix` gives them. A bad row is empty.
+    errors : dict of int to ValueError
+        What is wrong with each bad row, by position.
+    entries, labels : sequence
+        The compositions as they were given, and their index labels or first positions.
+    amounts : {"atoms", "weight"}
+        How `entries` were read.
+    """
 
     fractions: csr_array
     errors: dict[int, ValueError]
     entries: Sequence[Any]
     labels: Sequence[Any]
     amounts: Amounts
+
+    # Rows taken out one by one would be read again, and perhaps by the wrong `amounts`.
+    __iter__ = None
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, positions: ArrayLike | slice) -> "Batch":
+        rows = np.arange(len(self))[cast(Any, positions)]
+        if rows.ndim != 1:
+            raise TypeError("Index a batch with an array of positions, a mask or a slice.")
+        old_rows = rows.tolist()
+        errors = {new: self.errors[old] for new, old in enumerate(old_rows) if old in self.errors}
+        entries = [self.entries[row] for row in old_rows]
+        # Only the user's own index may become an Index, since targets are checked against one.
+        if isinstance(self.labels, pd.Index):
+            labels = self.labels[rows]
+        else:
+            labels = [self.labels[row] for row in old_rows]
+        return Batch(self.fractions[rows], errors, entries, labels, self.amounts)
 
     def good_rows(self) -> Indices:
         """Return the positions of the rows that could be read."""
@@ -85,13 +119,14 @@ class Batch:
         if isinstance(self.labels, range) and len(self.labels) == 1:
             return f"1 composition cannot be used{consequence}: {self.explain(0)}"
         rows = sorted(self.errors)
-        lines = [
-            f"{len(rows):,} of {len(self.entries):,} compositions cannot be used{consequence}:"
-        ]
+        lines = [f"{len(rows):,} of {len(self):,} compositions cannot be used{consequence}:"]
         lines += [f"  row {self.labels[row]}, {self.explain(row)}" for row in rows[:_ROWS_SHOWN]]
         if len(rows) > _ROWS_SHOWN:
             lines.append(f"  and {len(rows) - _ROWS_SHOWN:,} more.")
         return "\n".join(lines)
+
+
+Compositions = Iterable[Any] | Batch
 
 
 def check_on_error(on_error: object) -> None:
@@ -101,7 +136,7 @@ def check_on_error(on_error: object) -> None:
 
 
 def fraction_matrix(
-    compositions: Iterable[Any],
+    compositions: Compositions,
     *,
     amounts: Amounts = "atoms",
     on_error: OnError = "raise",
@@ -139,13 +174,18 @@ def fraction_matrix(
 
 
 def read_batch(
-    compositions: Iterable[Any],
+    compositions: Compositions,
     *,
     amounts: Amounts = "atoms",
     allowed: Collection[str] | None = None,
 ) -> Batch:
-    """Read compositions as `fraction_matrix` does, and leave the bad rows to the caller."""
+    """Read compositions as `fraction_matrix` does, and leave the bad rows to the caller.
+
+    A `Batch` is not read again: it is in atoms, whatever `amounts` says. `allowed` still applies.
+    """
     check_amounts(amounts)
+    if isinstance(compositions, Batch):
+        return _restricted(compositions, allowed)
     entries, labels = _as_column(compositions)
     formulas, errors = _plain_forms(entries, amounts)
     rows, columns, counts = _merged(*read_terms(formulas))
@@ -166,6 +206,17 @@ def composition_keys(fractions: csr_array) -> NDArray[np.uint64]:
     # Single precision hides the rounding of different spellings, but keeps trace amounts apart.
     terms = fractions.data.astype(np.float32).view(np.uint32).astype(np.int64) << 8
     return np.add.reduceat(pd.util.hash_array(terms | fractions.indices), fractions.indptr[:-1])
+
+
+def _restricted(batch: Batch, allowed: Collection[str] | None) -> Batch:
+    """Return a batch in which the rows that hold an element outside `allowed` are bad too."""
+    rows = np.repeat(np.arange(len(batch)), np.diff(batch.fractions.indptr))
+    columns, values = batch.fractions.indices, batch.fractions.data
+    if not (errors := _rows_not_allowed(rows, columns, allowed)):
+        return batch
+    kept = ~np.isin(rows, list(errors))
+    fractions = _sparse(rows[kept], columns[kept], values[kept], len(batch))
+    return replace(batch, fractions=fractions, errors=errors | batch.errors)
 
 
 def _as_column(compositions: Any) -> tuple[Sequence[Any], Sequence[Any]]:
@@ -219,9 +270,17 @@ def _spelled(entry: Any, amounts: Amounts) -> str:
         if amounts == "weight":
             raise ValueError("a structure counts atoms, so it cannot be read by weight")
         entry = entry.composition
+    if amounts == "weight" and any(map(_is_deuterium, entry)):
+        raise ValueError("deuterium cannot be read by weight")
     # A Composition's own items count hydrogen twice where it holds deuterium too.
     items = entry.get_el_amt_dict() if hasattr(entry, "get_el_amt_dict") else entry
     return "".join([f"{_symbol(key)}{_amount(key, value)}" for key, value in items.items()])
+
+
+def _is_deuterium(key: Any) -> bool:
+    # pymatgen's deuterium has the name D and the symbol H.
+    species = _SPECIES.fullmatch(str(getattr(key, "name", key)))
+    return species is not None and species[1] == "D"
 
 
 def _symbol(key: Any) -> str:
@@ -275,6 +334,13 @@ def _unusable_rows(
     errors |= dict.fromkeys(
         np.flatnonzero(~np.isfinite(totals)).tolist(), ValueError(TOO_MANY_ATOMS)
     )
+    return errors | _rows_not_allowed(rows, columns, allowed)
+
+
+def _rows_not_allowed(
+    rows: Indices, columns: Indices, allowed: Collection[str] | None
+) -> dict[int, ValueError]:
+    errors: dict[int, ValueError] = {}
     for column in np.unique(columns).tolist():
         if allowed is not None and SYMBOLS[column] not in allowed:
             error = ValueError(f"the table or the element data has no {SYMBOLS[column]}")

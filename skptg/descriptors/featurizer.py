@@ -1,6 +1,6 @@
 """Compositions to descriptors, for scikit-learn and for matminer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, TransformerTags
 
 from skptg._support.types import Array
-from skptg.chemistry.compositions import Batch, OnError, check_on_error, read_batch
+from skptg.chemistry.compositions import Batch, Compositions, OnError, check_on_error, read_batch
 from skptg.chemistry.formula import Amounts, check_amounts
 
 from . import table_sources
@@ -95,7 +95,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
             raise ValueError(f"Unknown preset {preset!r}. Choose from {', '.join(PRESETS)}.")
         return cls(blocks=PRESETS[preset]).set_params(**params)
 
-    def fit(self, X: Iterable[Any], y: Any = None) -> Self:
+    def fit(self, X: Compositions, y: Any = None) -> Self:
         """Load or learn the table. Only a supervised table reads the compositions `X` and `y`."""
         check_on_error(self.on_error)
         check_amounts(self.amounts)
@@ -112,7 +112,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         self._prepared = self._prepare()
         return self
 
-    def transform(self, X: Iterable[Any]) -> Array:
+    def transform(self, X: Compositions) -> Array:
         """Return the descriptors of a list, array, Series or one-column frame of compositions.
 
         Returns
@@ -147,7 +147,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
     def featurize_many(
         self,
-        entries: Iterable[Any],
+        entries: Compositions,
         ignore_errors: bool = False,
         return_errors: bool = False,
         pbar: Any = True,
@@ -254,20 +254,20 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
     _prepared = cached_property(_prepare)
 
-    def _read(self, compositions: Iterable[Any]) -> Batch:
+    def _read(self, compositions: Compositions) -> Batch:
         return read_batch(compositions, amounts=self.amounts, allowed=self._prepared[1])
 
     def _describe(self, batch: Batch) -> Array:
         blocks = self._prepared[0]
-        if batch.entries and not batch.errors:
+        if len(batch) and not batch.errors:
             return describe(blocks, batch.fractions)
-        values = np.full((len(batch.entries), len(self.feature_labels())), np.nan)
+        values = np.full((len(batch), len(self.feature_labels())), np.nan)
         if len(rows := batch.good_rows()):
             values[rows] = describe(blocks, batch.fractions[rows])
         return values
 
     def _values_and_errors(
-        self, entries: Iterable[Any], ignore_errors: bool, return_errors: bool
+        self, entries: Compositions, ignore_errors: bool, return_errors: bool
     ) -> tuple[Array, list[Any] | None]:
         if return_errors and not ignore_errors:
             raise ValueError("Set ignore_errors=True to use return_errors.")
@@ -275,6 +275,6 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         if not return_errors:
             batch.report("nan" if ignore_errors else self.on_error)
             return self._describe(batch), None
-        rows = range(len(batch.entries))
+        rows = range(len(batch))
         errors = [batch.explain(row) if row in batch.errors else np.nan for row in rows]
         return self._describe(batch), errors

@@ -96,7 +96,9 @@ def table_from_targets(estimator: Any, batch: Batch, y: Any) -> PeriodicTable:
     """Fit a supervised estimator to the rows of a batch that could be read."""
     target = beside_compositions(y, "y", batch.labels)
     estimator = reading_atoms(estimator, batch.amounts)
-    return _table_of(estimator.fit(batch.in_atoms(), target.iloc[batch.good_rows()]))
+    rows = batch.good_rows()
+    ours = type(estimator).fit is tables.SupervisedTableGenerator.fit
+    return _table_of(estimator.fit(batch[rows] if ours else batch.in_atoms(), target.iloc[rows]))
 
 
 def _table_of(fitted: Any) -> PeriodicTable:

@@ -1,8 +1,7 @@
 """The table that best predicts a property."""
 
-from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from sklearn.utils.validation import check_scalar
 from skptg._support.parallel import seeded_runs
 from skptg._support.targets import check_target
 from skptg._support.types import Seed
-from skptg.chemistry.compositions import read_batch
+from skptg.chemistry.compositions import Compositions, read_batch
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.chemistry.formula import Amounts
 from skptg.gtm.layouts import Layout
@@ -90,7 +89,7 @@ class SupervisedTableGenerator(BaseEstimator):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Iterable[Any], y: ArrayLike) -> Self:
+    def fit(self, X: Compositions, y: ArrayLike) -> Self:
         """Learn the table.
 
         Parameters

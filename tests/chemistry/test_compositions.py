@@ -10,6 +10,7 @@ from pymatgen.core import Composition, Element, Lattice, Species, Structure
 
 from skptg import parse_formula
 from skptg.chemistry import SYMBOLS, BadRowsWarning, fraction_matrix
+from skptg.chemistry.compositions import read_batch
 
 FORMULAS = [
     "Fe2O3",
@@ -168,3 +169,44 @@ def test_weights():
 
 def test_a_fraction_too_small_for_a_float_is_not_stored():
     assert fraction_matrix(["Fe1e300O1e-300"]).data.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "D20O80",
+        {"D": 20, "O": 80},
+        {"D+": 20, "O2-": 80},
+        Composition("D20O80"),
+        {Species("D", 1): 20, "O": 80},
+    ],
+    ids=repr,
+)
+def test_deuterium_is_refused_by_weight_in_any_form(entry):
+    assert_array_equal(dense([entry]), dense(["HO4"]))
+    with pytest.raises(ValueError, match="deuterium cannot be read by weight"):
+        fraction_matrix([entry], amounts="weight")
+
+
+def test_a_batch_is_in_atoms_whatever_its_reader_expects():
+    batch = read_batch(["Sn63Pb37"], amounts="weight")
+    for amounts in ("atoms", "weight"):
+        assert_array_equal(dense(batch, amounts=amounts), dense(["Sn63Pb37"], amounts="weight"))
+
+
+@pytest.mark.parametrize("rows", [[3, 1, 1, 0], slice(1, None), [True, True, False, True], []])
+def test_part_of_a_batch_is_the_batch_of_those_rows(rows):
+    column = pd.Series(["NaCl", "SiOx", "Fe2O3", "UO2"], index=list("abcd"))
+    part, expected = read_batch(column)[rows], read_batch(column.iloc[rows])
+    assert len(part) == len(expected)
+    assert (part.entries, part.errors.keys()) == (expected.entries, expected.errors.keys())
+    assert part.labels.equals(expected.labels)
+    assert_array_equal(part.fractions.toarray(), expected.fractions.toarray())
+
+
+def test_a_batch_is_checked_again_for_elements_and_keeps_its_row_numbers():
+    batch = read_batch(["NaCl", "SiOx", "Fe2O3", "UO2"])[1:]
+    with pytest.warns(BadRowsWarning, match=r"2 of 3 .*\n  row 1, 'SiOx'.*\n  row 3, .*has no U"):
+        matrix = dense(batch, allowed=SYMBOLS[:54], on_error="nan")
+    assert_array_equal(matrix, [np.zeros(118), dense(["Fe2O3"])[0], np.zeros(118)])
+    assert list(batch.errors) == [0]

@@ -23,6 +23,7 @@ from sklearn.utils.validation import check_is_fitted
 import skptg
 from skptg import PeriodicTable, PeriodicTableFeaturizer, load_table
 from skptg.chemistry import BadRowsWarning
+from skptg.chemistry.compositions import read_batch
 from skptg.datasets import load_elements
 
 FORMULAS = ["NaCl", "Mg(OH)2", "Al2O3", "LiF", "SiC", "BN", "H2O", "MgS", "Li3PO4", "BeCl2"]
@@ -139,6 +140,14 @@ def test_a_supervised_estimator_gets_atoms_and_no_bad_rows():
     X, y, _ = featurizer.table_.given
     assert [pytest.approx(skptg.parse_formula("Fe70O30", amounts="weight"))] == X
     assert y == [2]
+
+
+def test_a_batch_serves_in_place_of_its_formulas():
+    alloys, y = ["Fe70Ni30", "Sn63Pb37", "Ti90Al6V4", "Cu60Zn40"], [0.5, 1.5, 2.5, 4.5]
+    generator = skptg.SupervisedTableGenerator(n_stages=5, amounts="weight", random_state=0)
+    featurizer = PeriodicTableFeaturizer(generator, amounts="weight")
+    from_batch = featurizer.fit_transform(read_batch(alloys, amounts="weight"), y)
+    assert_array_equal(from_batch, featurizer.fit_transform(alloys, y))
 
 
 def test_the_supervised_generator_is_fitted_to_the_targets(elements):
