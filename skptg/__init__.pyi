@@ -3,6 +3,7 @@ from . import discovery as discovery
 from . import plotting as plotting
 from . import surface as surface
 from .chemistry import PeriodicImputer as PeriodicImputer
+from .chemistry import compositions_from_columns as compositions_from_columns
 from .chemistry import parse_formula as parse_formula
 from .descriptors import PeriodicTableFeaturizer as PeriodicTableFeaturizer
 from .evaluation import compare_descriptors as compare_descriptors

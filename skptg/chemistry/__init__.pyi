@@ -1,3 +1,4 @@
+from .components import compositions_from_columns as compositions_from_columns
 from .compositions import BadRowsWarning as BadRowsWarning
 from .compositions import fraction_matrix as fraction_matrix
 from .elements import SYMBOLS as SYMBOLS

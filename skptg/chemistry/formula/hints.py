@@ -73,7 +73,7 @@ def explain_stray(text: str, position: int) -> Refusal:
         position += 1
     for pattern, cause, replacement in _HINTS:
         if match := re.compile(pattern).match(text, position):
-            spelling = _recased(text)
+            spelling = recased(text)
             if replacement is not None:
                 spelling = text[:position] + replacement + text[match.end() :]
             return Refusal(cause.replace("{found!r}", repr(match[0][:20])), position, spelling)
@@ -84,7 +84,7 @@ def _named(character: str) -> str:
     return f"{character!r} (U+{ord(character):04X} {unicodedata.name(character, 'unnamed')})"
 
 
-def _recased(text: str) -> str | None:
+def recased(text: str) -> str | None:
     """Return Fe2O3 for fe2o3 or FE2O3, if there is just one way to set the capitals."""
     if not (text.islower() or text.isupper()) or not re.search("[0-9]", text) or len(text) > 40:
         return None
