@@ -208,6 +208,21 @@ def composition_keys(fractions: csr_array) -> NDArray[np.uint64]:
     return np.add.reduceat(pd.util.hash_array(terms | fractions.indices), fractions.indptr[:-1])
 
 
+def reading_atoms(estimator: Any, amounts: Amounts) -> Any:
+    """Set an estimator that cannot take a batch to take that batch's `in_atoms`."""
+    by_weight = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "amounts" and isinstance(value, str) and value == "weight"
+    ]
+    if by_weight and amounts == "atoms":
+        raise ValueError(
+            f"{type(estimator).__name__} has amounts='weight', but the featurizer or comparison "
+            "that holds it reads atoms. Give amounts='weight' there."
+        )
+    return estimator.set_params(**dict.fromkeys(by_weight, "atoms")) if by_weight else estimator
+
+
 def _restricted(batch: Batch, allowed: Collection[str] | None) -> Batch:
     """Return a batch in which the rows that hold an element outside `allowed` are bad too."""
     rows = np.repeat(np.arange(len(batch)), np.diff(batch.fractions.indptr))

@@ -142,13 +142,9 @@ def split_at_commas(
 
 def table_or_name(text: str) -> Any:
     """Load the table in a .json file, and leave any other text as the name of something."""
-    from skptg import PeriodicTable
+    from skptg.tables.sources import as_table, is_table_file
 
-    if not text.lower().endswith(".json"):
-        return text
-    if not Path(text).is_file():
-        raise FileNotFoundError(f"The table file {text} does not exist.")
-    return PeriodicTable.load(text)
+    return as_table(text) if is_table_file(text) else text
 
 
 formula_option = click.option(

@@ -13,9 +13,9 @@ from sklearn.utils import Tags, TransformerTags
 from skptg._support.types import Array
 from skptg.chemistry.compositions import Batch, Compositions, OnError, check_on_error, read_batch
 from skptg.chemistry.formula import Amounts, check_amounts
+from skptg.tables.sources import as_table, fit_table, is_learned, needs_targets
 
-from . import table_sources
-from .blocks import PRESETS, Block, covered, describe, make_blocks
+from .blocks import PRESETS, Block, covered, featurize, make_blocks
 
 _CITATION = """@article{kusaba2021periodic,
   author = {Kusaba and others},
@@ -38,9 +38,9 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
     Parameters
     ----------
     table : str, PeriodicTable, DataFrame or estimator, default="cone"
-        The name of a built-in table, a table, coordinates indexed by symbol, or an estimator that
-        `fit` clones and fits. One that requires y gets the compositions and y. Any other, such as
-        a `PeriodicTableGenerator` or PCA, gets the standardised element properties.
+        The name of a built-in table, a table or its .json file, coordinates indexed by symbol, or
+        an estimator that `fit` clones and fits. One that requires y gets the compositions and y.
+        Any other, such as a `PeriodicTableGenerator` or PCA, gets the standardised properties.
     elements : DataFrame, optional
         Element properties, indexed by symbol. By default, the shipped ones for H–Lr.
     on_error : {"raise", "nan"}, default="raise"
@@ -100,15 +100,9 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         check_on_error(self.on_error)
         check_amounts(self.amounts)
         self._forget("table")
-        if table_sources.needs_targets(self.table):
-            estimator, symbols = table_sources.with_elements(self.table, self.elements)
-            batch = read_batch(X, amounts=self.amounts, allowed=symbols)
-            batch.report(self.on_error)
-            self.table_ = table_sources.table_from_targets(estimator, batch, y)
-        elif table_sources.is_learned(self.table):
-            self.table_ = table_sources.table_from_properties(self.table, self.elements)
-        else:
-            self.table_ = table_sources.fixed_table(self.table)
+        self.table_ = fit_table(
+            self._table_source(), self.elements, X, y, amounts=self.amounts, on_error=self.on_error
+        )
         self._prepared = self._prepare()
         return self
 
@@ -121,7 +115,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         """
         batch = self._read(X)
         batch.report(self.on_error)
-        return self._describe(batch)
+        return self._featurize_batch(batch)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the columns' labels, which do not depend on `input_features`."""
@@ -199,7 +193,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         return None
 
     def precheck(self, composition: Any) -> bool:
-        """Return whether a composition can be described."""
+        """Return whether a composition can be featurized."""
         return not self._read([composition]).errors
 
     def feature_labels(self) -> list[str]:
@@ -226,8 +220,8 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags = TransformerTags(preserves_dtype=[])
-        tags.requires_fit = table_sources.is_learned(self.table)
-        tags.target_tags.required = table_sources.needs_targets(self.table)
+        tags.requires_fit = is_learned(self.table)
+        tags.target_tags.required = needs_targets(self.table)
         tags.input_tags.string = tags.input_tags.dict = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
         return tags
@@ -238,17 +232,22 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         if changed in ("table", "elements", "blocks"):
             self.__dict__.pop("_prepared", None)
 
+    def _table_source(self) -> Any:
+        if isinstance(name := self.table, str) and name in PRESETS:
+            raise ValueError(f"{name!r} is a preset, and not a table: use from_preset({name!r}).")
+        return self.table
+
     def _prepare(self) -> tuple[list[Block], frozenset[str]]:
         """Return the blocks, and the elements that all of them cover."""
         if hasattr(self, "table_"):
             table = self.table_
-        elif table_sources.is_learned(self.table):
+        elif is_learned(self.table):
             raise NotFittedError(
                 f"This featurizer learns its table with {type(self.table).__name__}, so call fit "
                 "first. To reuse a generator that is already fitted, pass its table_."
             )
         else:
-            table = table_sources.fixed_table(self.table)
+            table = as_table(self._table_source())
         blocks = make_blocks(self.blocks, table, self.elements)
         return blocks, covered(blocks)
 
@@ -257,13 +256,13 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
     def _read(self, compositions: Compositions) -> Batch:
         return read_batch(compositions, amounts=self.amounts, allowed=self._prepared[1])
 
-    def _describe(self, batch: Batch) -> Array:
+    def _featurize_batch(self, batch: Batch) -> Array:
         blocks = self._prepared[0]
         if len(batch) and not batch.errors:
-            return describe(blocks, batch.fractions)
+            return featurize(blocks, batch.fractions)
         values = np.full((len(batch), len(self.feature_labels())), np.nan)
         if len(rows := batch.good_rows()):
-            values[rows] = describe(blocks, batch.fractions[rows])
+            values[rows] = featurize(blocks, batch.fractions[rows])
         return values
 
     def _values_and_errors(
@@ -274,7 +273,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         batch = self._read(entries)
         if not return_errors:
             batch.report("nan" if ignore_errors else self.on_error)
-            return self._describe(batch), None
+            return self._featurize_batch(batch), None
         rows = range(len(batch))
         errors = [batch.explain(row) if row in batch.errors else np.nan for row in rows]
-        return self._describe(batch), errors
+        return self._featurize_batch(batch), errors

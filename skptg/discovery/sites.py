@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skptg._support.types import Array, Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.datasets import load_elements
-from skptg.tables import PeriodicTable, load_table
-from skptg.tables.validation import check_element_frame
+from skptg.datasets.properties import check_element_frame
+from skptg.tables import PeriodicTable, as_table
 
 from .compounds import complete_attributes, fill_gaps, join_attributes
 from .ions import ION_UNITS, balance, guess_amounts, ion_properties, net_charge
@@ -193,8 +193,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         _check_known(names, list(frame.columns))
         data = check_element_frame(fill_gaps(frame[names], frame.index).reindex(columns=names))
         if self.table is not None:
-            table = load_table(self.table) if isinstance(self.table, str) else self.table
-            table = table if isinstance(table, PeriodicTable) else PeriodicTable(table)
+            table = as_table(self.table)
             prefix = "" if table.name == "standard" else f"{table.name}_"
             coordinates = table.coordinates.add_prefix(prefix)
             data = data.join(coordinates.drop(columns=data.columns, errors="ignore"), how="inner")

@@ -14,11 +14,12 @@ from sklearn.pipeline import Pipeline
 from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix, parse_formula
+from skptg.chemistry.compositions import reading_atoms
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.formula.parsing import shown
 from skptg.descriptors import PeriodicTableFeaturizer
-from skptg.descriptors.table_sources import needs_targets, reading_atoms
-from skptg.tables import PeriodicTable
+from skptg.tables.sources import as_table, is_table_file, needs_targets
+from skptg.tables.table import is_supervised
 
 
 def is_matminer(featurizer: Any) -> bool:
@@ -39,11 +40,13 @@ def ignores_the_sample(featurizer: Any) -> bool:
 
 def refuse_seen_targets(part: Any) -> None:
     """Raise a ValueError if a descriptor holds a table that was already fitted to targets."""
-    if isinstance(part, PeriodicTable) and part.name.startswith("supervised"):
+    if isinstance(part, PeriodicTableFeaturizer) and is_table_file(part.table):
+        refuse_seen_targets(as_table(part.table))
+    if is_supervised(part):
         raise ValueError(
-            f"The table {part.name!r} has seen targets, so its scores on the same rows would be "
-            "too good. Compare 'supervised', which is learned inside each fold. If the table came "
-            'from other data, change its name ("name" in its file).'
+            f"The table {as_table(part).name!r} has seen targets, so its scores on the same rows "
+            "would be too good. Compare 'supervised', which is learned inside each fold. If it "
+            'came from other data, set table.supervised = False ("supervised": false in its file).'
         )
     if isinstance(part, MultipleFeaturizer):
         inner = part.featurizers

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, check_scalar, validate_data
 
@@ -19,7 +20,6 @@ from skptg._support.types import Array, Seed
 from .chain import SOFT_RATE, run_chain, split_rhat, sweep_work, trace_frame
 from .interpolation import check_points, through_prototypes
 from .layouts import Layout, resolve_layout
-from .scaling import Scaling
 from .smoothness import Smoothness
 
 # β's prior ends as a floor of about 3% of the data's spread on the noise.
@@ -133,10 +133,14 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         """
         self._check_parameters()
         rows = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
-        scaling = Scaling.of(rows, standardize=self.standardize)
-        scaled = scaling.apply(rows)
-        if not scaled.size:
+        self._varies = np.ptp(rows, axis=0) > 0
+        if not self._varies.any():
             raise ValueError("Every column of X is constant, so there is nothing to map.")
+        scaler = StandardScaler().fit(rows)
+        self._centre, self._scale = scaler.mean_, scaler.scale_[self._varies]
+        if not self.standardize:
+            self._scale[:] = np.sqrt(scaler.var_[self._varies].mean())
+        scaled = self._scaled(rows)
         layout = resolve_layout(self.layout, min(int(4.5 * np.sqrt(len(rows))), 200))
 
         rates = self._beta_rates(len(scaled), scaled.shape[1], len(layout))
@@ -144,10 +148,9 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         chains = seeded_runs(run, self.n_chains, self.n_jobs, self.random_state)
         best = max(chains, key=lambda chain: chain.log_likelihood)
 
-        self._centre, self._scale = scaling
         self._unit, self._prototypes = layout.unit, best.prototypes
         self._traces = np.array([chain.trace for chain in chains])
-        self.nodes_, self.prototypes_ = layout.nodes.copy(), scaling.undo(best.prototypes)
+        self.nodes_, self.prototypes_ = layout.nodes.copy(), self._unscaled(best.prototypes)
         self.g_, r, self.beta_ = best.smoothness
         self.length_scale_ = np.exp(r) * layout.unit
         kept = self._traces[:, len(rates) // 2 :]
@@ -167,7 +170,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         points = check_points(X, self.nodes_.shape[1]) / self._unit
         smoothness = Smoothness(self.g_, np.log(self.length_scale_ / self._unit), self.beta_)
         images = through_prototypes(self._prototypes, smoothness, self.nodes_ / self._unit, points)
-        return Scaling(self._centre, self._scale).undo(images)
+        return self._unscaled(images)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each node's responsibility for each row, in shape (n_samples, n_nodes)."""
@@ -176,7 +179,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def score_samples(self, X: ArrayLike) -> Array:
         """Return each row's log-density, in the input's units, over the columns that vary."""
         mixture = np.concatenate([logsumexp(logs, axis=1) for logs in self._log_weights(X)])
-        widths = np.sqrt(2 * np.pi / self.beta_) * self._scale[self._scale > 0]
+        widths = np.sqrt(2 * np.pi / self.beta_) * self._scale
         return mixture - np.log(widths).sum() - np.log(len(self.nodes_))
 
     def score(self, X: ArrayLike, y: object = None) -> float:
@@ -192,13 +195,22 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _n_features_out(self) -> int:
         return self.nodes_.shape[1]
 
+    def _scaled(self, rows: Array) -> Array:
+        """Return the columns that vary, on the unit scale that the priors assume."""
+        return np.ascontiguousarray((rows - self._centre)[:, self._varies] / self._scale)
+
+    def _unscaled(self, scaled: Array) -> Array:
+        rows = np.tile(self._centre, (len(scaled), 1))
+        rows[:, self._varies] += scaled * self._scale
+        return rows
+
     def _log_weights(self, X: Any) -> Iterator[Array]:
         """Yield −β‖x − y‖²/2 for a batch of rows at a time."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        scaling, Y = Scaling(self._centre, self._scale), self._prototypes
+        Y = self._prototypes
         for batch in gen_batches(len(rows), _BATCH):
-            x = scaling.apply(rows[batch])
+            x = self._scaled(rows[batch])
             if (far := np.abs(x).max(axis=1) > 1e7).any():  # rounding would choose their nodes
                 raise ValueError(
                     f"Row {batch.start + far.argmax()} lies over 1e7 standard deviations from the "

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix
 from skptg.descriptors.blocks import make_blocks
-from skptg.tables import PeriodicTable
+from skptg.tables import PeriodicTable, as_table
 
 from .canvas import MANY_POINTS, marker_area, one_column, own_or_new_axes
 from .colors import GREY, INDIGO, Coloring, Palette, color_values, continuous_scale
 from .tiles import draw_frame, draw_key, draw_tiles
-from .views import View, resolve_table, top_view
+from .views import View, top_view
 
 #: Small enough to leave the compounds in view, and large enough to read.
 _TILE_INCHES = 0.22
@@ -61,7 +61,7 @@ def plot_compounds(
     -------
     Axes
     """
-    table = resolve_table(table)
+    table = as_table(table)
     n_dimensions = table.layout.nodes.shape[1]
     if n_dimensions == 1:
         raise ValueError("A map of compounds needs a table of two or more dimensions.")

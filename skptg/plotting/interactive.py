@@ -8,11 +8,11 @@ from matplotlib.colors import to_hex
 
 from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER
-from skptg.tables import PeriodicTable
+from skptg.tables import PeriodicTable, as_table
 
 from .colors import GREY, Coloring, ElementValues, Palette, color_elements, ink_on
 from .table import by_atomic_number
-from .views import RINGED, View, make_view, resolve_table
+from .views import RINGED, View, make_view
 
 _TILE_PIXELS = 40
 
@@ -39,7 +39,7 @@ def plot_interactive_table(
     plotly.graph_objects.Figure
         It displays itself in a notebook, and :func:`save_figure` writes it as one HTML file.
     """
-    table = resolve_table(table)
+    table = as_table(table)
     coloring = color_elements(table, color, cmap)
     figure = go.Figure(layout={"template": "none", "showlegend": True})
     figure.update_layout(

@@ -12,13 +12,12 @@ from matplotlib.figure import Figure
 from sklearn.utils import check_scalar
 
 from skptg._support.types import Array
-from skptg.tables import PeriodicTable
+from skptg.tables import PeriodicTable, as_table
 
 from .canvas import plain
 from .colors import ElementValues, by_symbol, continuous_scale
 from .terrain import Terrain
 from .tiles import draw_color_bar, draw_frame, draw_tiles
-from .views import resolve_table
 
 MAX_LANDSCAPES = 120
 _N_BANDS = 16
@@ -56,7 +55,7 @@ def plot_landscape(
     -------
     Axes
     """
-    table = resolve_table(table)
+    table = as_table(table)
     terrain = Terrain.of(table)
     return _draw(table, terrain, *_evaluate(table, terrain, of), unit, cmap, ax)
 
@@ -89,7 +88,7 @@ def plot_landscapes(
     -------
     Figure
     """
-    table = resolve_table(table)
+    table = as_table(table)
     of = table.properties if of is None else [of] if isinstance(of, str) else of
     if of is None:
         raise ValueError("The table has no properties. Give `of` a DataFrame indexed by symbol.")

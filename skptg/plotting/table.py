@@ -6,12 +6,12 @@ from matplotlib.collections import LineCollection
 
 from skptg._support.types import Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER
-from skptg.tables import PeriodicTable
+from skptg.tables import PeriodicTable, as_table
 
 from .canvas import plain
 from .colors import ElementValues, Palette, color_elements
 from .tiles import draw_empty_nodes, draw_frame, draw_key, draw_tiles
-from .views import make_view, resolve_table
+from .views import make_view
 
 
 def plot_table(
@@ -59,7 +59,7 @@ def plot_table(
     >>> [text.get_text() for text in ax.texts[:4]]
     ['H', '1', 'He', '2']
     """
-    table = resolve_table(table)
+    table = as_table(table)
     coloring, drawing = color_elements(table, color, cmap), make_view(table, view)
     ax = draw_frame(drawing, ax)
     draw_empty_nodes(ax, table, drawing)

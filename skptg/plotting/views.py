@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from skptg._support.types import Array
 from skptg.gtm.layouts import Layout
-from skptg.tables import PeriodicTable, load_table
+from skptg.tables import PeriodicTable
 
 from .spreading import spread
 
@@ -58,16 +58,6 @@ class View:
         points = np.vstack([tiles - 0.5, tiles + 0.5, *self.plates, *words])
         margin = 0.3 if self.axis_names else 0.05
         return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
-
-
-def resolve_table(table: PeriodicTable | str) -> PeriodicTable:
-    """Return the table itself, or the built-in one of that name."""
-    if not isinstance(table, PeriodicTable | str):
-        raise TypeError(
-            f"Expected a PeriodicTable or a built-in table's name, not {type(table).__name__}. "
-            "A fitted generator's is its table_, and PeriodicTable(frame) makes one of coordinates."
-        )
-    return load_table(table) if isinstance(table, str) else table
 
 
 def make_view(table: PeriodicTable, name: str) -> View:

@@ -13,15 +13,14 @@ from sklearn.utils.validation import check_is_fitted, check_scalar
 
 from skptg._support.parallel import seeded_runs
 from skptg._support.types import Array, Seed
+from skptg.datasets.properties import check_element_frame, standardized
 from skptg.gtm.annealing import anneal
 from skptg.gtm.chain import SOFT_RATE, Chain, run_chain, trace_frame
 from skptg.gtm.interpolation import carry_prototypes, carry_smoothness
-from skptg.gtm.layouts import Layout
+from skptg.gtm.layouts import Layout, resolve_layout
 from skptg.gtm.matching import Matching, match_rows
-from skptg.gtm.scaling import Scaling
 
 from .table import PeriodicTable
-from .validation import check_element_frame, layout_for_elements
 
 _PRESETS: dict[str, dict[str, int]] = {
     "default": {},
@@ -123,7 +122,7 @@ class PeriodicTableGenerator(BaseEstimator):
             check_scalar(getattr(self, name), name, Integral, min_val=least)
         properties = check_element_frame(X)
         layout = layout_for_elements(self.layout, len(properties))
-        scaled = Scaling.of(properties.to_numpy()).apply(properties.to_numpy())
+        scaled = np.ascontiguousarray(standardized(properties))
         if not scaled.size:
             raise ValueError("No property differs between the elements, so none can place them.")
 
@@ -143,6 +142,16 @@ class PeriodicTableGenerator(BaseEstimator):
     def trace_(self) -> pd.DataFrame:  # noqa: D102
         check_is_fitted(self)
         return trace_frame(self._traces)
+
+
+def layout_for_elements(layout: str | Layout | ArrayLike, n_elements: int) -> Layout:
+    """Resolve a generator's `layout` argument, and check that every element can have a node."""
+    resolved = resolve_layout(layout, n_elements)
+    if len(resolved) < n_elements:
+        raise ValueError(
+            f"The layout has fewer nodes ({len(resolved)}) than there are elements ({n_elements})."
+        )
+    return resolved
 
 
 def _learn(

@@ -15,7 +15,7 @@ from skptg.gtm.layouts import Layout
 from skptg.gtm.smoothness import Smoothness
 
 FORMAT = "skptg periodic table"
-VERSION = 1
+VERSION = 2
 Table = TypeVar("Table")
 
 
@@ -26,12 +26,15 @@ def write_table(
     layout: Layout | None,
     properties: pd.DataFrame | None,
     smoothness: Smoothness | None,
+    *,
+    supervised: bool,
 ) -> None:
     """Write a table's parts, a line for each."""
     parts = {
         "format": FORMAT,
         "version": VERSION,
         "name": name,
+        "supervised": supervised,
         "symbols": list(coordinates.index),
         "coordinates": coordinates.to_dict("list"),
         "layout": None if layout is None else vars(layout),
@@ -64,7 +67,12 @@ def read_table(path: str | os.PathLike[str], build: Callable[..., Table]) -> Tab
 
 def _arguments(parts: dict[str, Any]) -> dict[str, Any]:
     coordinates = pd.DataFrame(parts["coordinates"], index=parts["symbols"])
-    arguments = {"coordinates": coordinates, "name": str(parts["name"])}
+    name = str(parts["name"])
+    # Version 1 recorded it in the name alone.
+    supervised = name.startswith("supervised") if parts["version"] == 1 else parts["supervised"]
+    if not isinstance(supervised, bool):
+        raise ValueError('"supervised" must be true or false')
+    arguments = {"coordinates": coordinates, "name": name, "supervised": supervised}
     n_nodes, n_dimensions = coordinates.shape
     if parts["properties"] is not None:
         arguments["properties"] = pd.DataFrame(parts["properties"], index=parts["symbols"])

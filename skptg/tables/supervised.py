@@ -3,6 +3,7 @@
 from numbers import Integral
 from typing import Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
@@ -15,15 +16,14 @@ from skptg._support.types import Seed
 from skptg.chemistry.compositions import Compositions, read_batch
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.chemistry.formula import Amounts
+from skptg.datasets.properties import element_properties, standardized
 from skptg.gtm.layouts import Layout
-from skptg.gtm.scaling import Scaling
 
 from .builtin import LEARNED_NAMES, load_table
-from .generator import PeriodicTableGenerator
+from .generator import PeriodicTableGenerator, layout_for_elements
 from .placement import place_elements
 from .table import PeriodicTable
 from .target_surface import Levels
-from .validation import element_properties, layout_for_elements
 
 MAX_CLASSES = 100
 
@@ -56,7 +56,7 @@ class SupervisedTableGenerator(BaseEstimator):
     Attributes
     ----------
     table_ : PeriodicTable
-        The learned table.
+        The learned table, marked as `supervised`.
     initial_table_ : PeriodicTable
         The unsupervised table that it started from.
     element_counts_ : Series
@@ -114,12 +114,13 @@ class SupervisedTableGenerator(BaseEstimator):
         levels = _levels(*check_target(y, batch.labels, self.task))
 
         seed = check_random_state(self.random_state)
-        if self.elements is None and isinstance(self.layout, str) and self.layout in LEARNED_NAMES:
+        is_shipped = properties.equals(element_properties(None))
+        if is_shipped and isinstance(self.layout, str) and self.layout in LEARNED_NAMES:
             start = load_table(self.layout)
         else:
             quick = PeriodicTableGenerator(layout, n_swaps=10_000, n_restarts=1, random_state=seed)
             start = quick.fit(properties).table_
-        scaled = Scaling.of(properties.to_numpy()).apply(properties.to_numpy())
+        scaled = np.ascontiguousarray(standardized(properties))
         problem = (fractions, levels, start.layout.nodes, start.node_index, scaled)
         [node_index] = seeded_runs(
             lambda rng: place_elements(*problem, self.n_stages, self.verbose, rng), 1, 1, seed
@@ -129,6 +130,7 @@ class SupervisedTableGenerator(BaseEstimator):
         self.table_ = PeriodicTable.from_nodes(
             start.layout, node_index, properties, name=f"supervised {layout.kind}"
         )
+        self.table_.supervised = True
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -9,12 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skptg._support.types import Array, Indices
+from skptg.datasets.properties import check_element_frame, standardized
 from skptg.gtm.layouts import Layout
-from skptg.gtm.scaling import Scaling
 from skptg.gtm.smoothness import Smoothness
 
 from . import storage
-from .validation import check_element_frame
 
 
 class PeriodicTable:
@@ -35,6 +34,15 @@ class PeriodicTable:
     smoothness : Smoothness, optional
         The fitted g, r and β on the layout's nodes. By default they are fitted to `properties`
         when a landscape first needs them.
+    supervised : bool, optional
+        Whether the table was learned from targets. By default, whether `coordinates` or
+        `properties` came from a table that was.
+
+    Attributes
+    ----------
+    supervised : bool
+        A table that has seen targets scores too well on their rows, so a comparison refuses it.
+        Set this to False to say that it was learned from other data.
 
     Examples
     --------
@@ -53,12 +61,15 @@ class PeriodicTable:
         layout: Layout | None = None,
         properties: pd.DataFrame | None = None,
         smoothness: Smoothness | None = None,
+        supervised: bool | None = None,
     ) -> None:
         self._coordinates = check_element_frame(coordinates, "coordinates")
         if isinstance(coordinates.columns, pd.RangeIndex):
             self._coordinates.columns = _axis_names(coordinates.shape[1])
         self.name = name
         self.properties = None if properties is None else self._of_own_elements(properties)
+        inherited = is_supervised(coordinates) or is_supervised(properties)
+        self.supervised = inherited if supervised is None else supervised
         self._layout = layout
         self._smoothness = smoothness
         if layout is not None and not (
@@ -85,8 +96,13 @@ class PeriodicTable:
 
     @property
     def coordinates(self) -> pd.DataFrame:
-        """A copy of the elements' points: a row per symbol, and a column per dimension."""
-        return self._coordinates.copy()
+        """A copy of the elements' points: a row per symbol, and a column per dimension.
+
+        Its ``attrs["supervised"]`` carries the table's mark to whatever is made from it.
+        """
+        frame = self._coordinates.copy()
+        frame.attrs = {"supervised": True} if self.supervised else {}
+        return frame
 
     @property
     def layout(self) -> Layout:
@@ -147,12 +163,12 @@ class PeriodicTable:
         known = known[known.index.isin(self._coordinates.index)]
         if known.empty:
             raise ValueError("None of the values belongs to an element of the table.")
-        scaling = Scaling.of(known.to_numpy())
-        if not scaling.scale.any():
-            return np.full(len(at), scaling.centre[0])
-        smoothness, values = self._fitted_smoothness(known), scaling.apply(known.to_numpy())
+        given, values = known.to_numpy(), standardized(known).to_numpy()
+        if not values.size:
+            return np.full(len(at), given[0, 0])
+        smoothness = self._fitted_smoothness(known)
         surface = interpolation.regress(smoothness, nodes, self._nodes_of(known), values, at)
-        return scaling.undo(surface)[:, 0]
+        return given.mean() + given.std() * surface[:, 0]
 
     def _fitted_smoothness(self, values: pd.DataFrame | None) -> Smoothness:
         """Return the table's own smoothness or, if it has no properties, that of `values`."""
@@ -163,7 +179,7 @@ class PeriodicTable:
         frame = values if self.properties is None else self.properties
         if frame is None:
             raise ValueError("The table has no g or length scale: it was given no properties.")
-        X = Scaling.of(frame.to_numpy()).apply(frame.to_numpy())
+        X = np.ascontiguousarray(standardized(frame))
         fitted, _ = fit_smoothness(self.layout.nodes / self.layout.unit, self._nodes_of(frame), X)
         if self.properties is not None:
             self._smoothness = fitted
@@ -181,7 +197,7 @@ class PeriodicTable:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table as versioned JSON, whole or not at all."""
         parts = (self.name, self._coordinates, self._layout, self.properties, self._smoothness)
-        storage.write_table(path, *parts)
+        storage.write_table(path, *parts, supervised=bool(self.supervised))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "PeriodicTable":
@@ -215,6 +231,13 @@ class PeriodicTable:
             row = int(y[node] + 0.5)
             lines[row] = lines[row].ljust(int(4 * x[node] + 0.5)) + marks[node]
         return "\n".join(lines)
+
+
+def is_supervised(value: object) -> bool:
+    """Return whether `value` is a table learned from targets, or a frame of its coordinates."""
+    if isinstance(value, pd.DataFrame):
+        return bool(value.attrs.get("supervised"))
+    return isinstance(value, PeriodicTable) and bool(value.supervised)
 
 
 def _axis_names(n_dimensions: int) -> list[str]:

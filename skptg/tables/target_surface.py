@@ -31,7 +31,6 @@ class Levels(NamedTuple):
     @classmethod
     def of_numbers(cls, y: Array) -> "Levels":
         """Return levels that resolve both the crowded part of `y` and its tails."""
-        y = y / np.abs(y).max()
         low, high = np.quantile(y, [0.005, 0.995])
         y = np.clip(y, low, high) if low < high else y
         steps = np.linspace(0, 1, _EDGES_OF_EACH_KIND + 1)

@@ -156,6 +156,16 @@ def test_the_supervised_generator_is_fitted_to_the_targets(elements):
     table = PeriodicTableFeaturizer(generator, elements).fit(FORMULAS, y).table_
     alone = generator.set_params(elements=elements).fit(FORMULAS, y).table_
     pd.testing.assert_frame_equal(table.coordinates, alone.coordinates)
+    assert alone.supervised
+    assert not generator.initial_table_.supervised
+
+
+def test_whatever_comes_of_targets_is_marked_as_supervised():
+    table = PeriodicTableFeaturizer(Recorder()).fit(["FeO", "Ni"], [1, 2]).table_
+    assert table.supervised
+    assert PeriodicTableFeaturizer(table.coordinates).fit([]).table_.supervised
+    assert PeriodicTableFeaturizer(PCA(1), table.coordinates).fit([]).table_.supervised
+    assert not PeriodicTableFeaturizer(PCA(1), POINTS).fit([]).table_.supervised
 
 
 @pytest.mark.parametrize("fit", [False, True])

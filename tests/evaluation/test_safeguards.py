@@ -37,13 +37,17 @@ def test_a_supervised_table_inside_a_featurizer_converts_weights_once():
     assert str(inside) == str(generator.fit(ALLOYS, BORON).table_)
 
 
-def test_a_table_that_has_seen_targets_is_refused_until_renamed():
+def test_a_table_that_has_seen_targets_is_refused_until_it_is_said_to_be_from_other_data(tmp_path):
     table = load_table("square")
-    table.name = "supervised square"
-    for descriptor in [table, *nested(PeriodicTableFeaturizer(table))]:
+    table.supervised = True
+    table.save(tmp_path / "table.json")
+    in_file = PeriodicTableFeaturizer(tmp_path / "table.json")
+    as_properties = PeriodicTableFeaturizer(elements=table.coordinates, blocks=["properties"])
+    descriptors = [table, table.coordinates, in_file, as_properties]
+    for descriptor in [*descriptors, *nested(PeriodicTableFeaturizer(table))]:
         with pytest.raises(ValueError, match="has seen targets"):
             compare_descriptors(ALLOYS, BORON, [descriptor])
-    table.name = "from other data"
+    table.supervised = False
     assert list(compare_descriptors(ALLOYS, BORON, [table]).summary.index) == [table.name]
 
 

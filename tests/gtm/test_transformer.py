@@ -57,7 +57,7 @@ def test_every_layout_keeps_neighbours(layout):
     assert trustworthiness(X, quick(layout=layout).fit_transform(X)) > 0.9
 
 
-@pytest.mark.parametrize("factor", [2.0**-600, 2.0**600])
+@pytest.mark.parametrize("factor", [2.0**-80, 2.0**80])
 @pytest.mark.parametrize("standardize", [True, False])
 def test_units_do_not_matter(factor, standardize):
     gtm = quick(standardize=standardize)

@@ -171,7 +171,7 @@ def test_draws_into_given_axes_and_changes_no_settings():
         ({"color": "group", "cmap": "no such map"}, "no such map"),
         ({"view": "side"}, "Unknown view"),
         ({"view": "3d"}, "no 3-D view"),
-        ({"table": pd.DataFrame()}, "PeriodicTable"),
+        ({"table": np.eye(2)}, "PeriodicTable"),
     ],
 )
 def test_bad_options_are_named_and_leave_no_figure(options, message):

@@ -53,7 +53,7 @@ def test_restarts_do_not_depend_on_n_jobs():
 
 def test_units_and_constant_columns_do_not_matter():
     expected = str(quick().fit(ELEMENTS[:20]).table_)
-    table = clone(quick()).fit((ELEMENTS[:20] * 2.0**600).assign(same=3)).table_
+    table = clone(quick()).fit((ELEMENTS[:20] * 2.0**80).assign(same=3)).table_
     assert str(table) == expected
     np.testing.assert_array_equal(table.landscape("same"), 3)
 

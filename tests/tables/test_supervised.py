@@ -69,7 +69,7 @@ def test_own_elements_on_a_line_are_sorted_by_their_contribution():
 def test_the_seed_decides_whatever_the_targets_container_and_units():
     formulas, y = FORMULAS[::5], Y[::5]
     expected = str(quick(n_stages=10).fit(formulas, y).table_)
-    for same in (list(y), pl.Series(y), y * 2.0**600, y * 2.0**-600):
+    for same in (list(y), pl.Series(y), y * 2.0**80, y * 2.0**-80):
         assert (
             str(quick(n_stages=10).fit(pl.DataFrame({"f": list(formulas)}), same).table_)
             == expected

@@ -8,6 +8,7 @@ from pymatgen.core import Element
 
 from skptg import Layout, PeriodicTable, load_table
 from skptg.chemistry import SYMBOLS
+from skptg.tables import as_table
 from skptg.tables.builtin import LEARNED_NAMES
 
 VERSION_1 = Path(__file__).parent / "saved" / "version_1.json"
@@ -21,6 +22,28 @@ def test_a_table_of_format_version_1_opens_whole():
     assert table.properties.loc["Li"].to_dict() == {"mass": 6.94, "electronegativity": 0.98}
     for name, value in {"mass": 20.192689, "g": 0.664668, "length_scale": 1.013225}.items():
         assert table.landscape(name, [[0.5, -0.25]]) == pytest.approx([value], rel=1e-5)
+
+
+def test_a_table_of_format_version_2_opens_whole():
+    table, older = PeriodicTable.load(VERSION_1.with_stem("version_2")), as_table(VERSION_1)
+    assert (table.name, table.supervised, str(table)) == ("renamed", True, str(older))
+    assert table.landscape("mass") == pytest.approx(older.landscape("mass"))
+
+
+def test_version_1_recorded_supervision_in_the_name(tmp_path):
+    (tmp_path / "t.json").write_text(VERSION_1.read_text().replace("learned", "supervised"))
+    assert as_table(str(tmp_path / "t.json")).supervised
+    assert not as_table(VERSION_1).supervised
+
+
+@pytest.mark.parametrize("supervised", [True, False])
+def test_supervision_follows_a_table_into_its_file_and_its_coordinates(supervised, tmp_path):
+    table = PeriodicTable.load(VERSION_1.with_stem("version_2"))
+    table.name, table.supervised = "supervised once", supervised
+    table.save(tmp_path / "t.json")
+    for source in (tmp_path / "t.json", table.coordinates, table.coordinates.iloc[:3, :1] * 2):
+        assert as_table(source).supervised == supervised
+    assert not PeriodicTable(table.coordinates, supervised=False).coordinates.attrs
 
 
 @pytest.mark.parametrize("name", ["standard", "cone"])
@@ -38,7 +61,8 @@ def test_saving_loses_nothing(name, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda parts: parts.update(version=2), "format version 2.*upgrade"),
+        (lambda parts: parts.update(version=3), "format version 3.*upgrade"),
+        (lambda parts: parts.update(version=2, supervised="no"), "true or false"),
         (lambda parts: parts.update(format="other"), "not a saved table"),
         (lambda parts: parts.pop("symbols"), "'symbols' is missing"),
         (lambda parts: parts["symbols"].pop(), "damaged"),

@@ -16,20 +16,24 @@ _N_FRACTIONS = ATOMIC_NUMBER["Lr"]
 def fractions() -> Block:
     """Return the atomic fraction of each element from H to Lr."""
     symbols = SYMBOLS[:_N_FRACTIONS]
-    return Block.of(pd.DataFrame(index=symbols), _dense, (f"fraction {name}" for name in symbols))
+    return Block.of(
+        pd.DataFrame(index=symbols), dense_fractions, (f"fraction {name}" for name in symbols)
+    )
 
 
-def _dense(fractions: csr_array, values: Array) -> Array:
+def dense_fractions(fractions: csr_array, values: Array) -> Array:
+    """Return the fractions of H–Lr as they are."""
     return fractions.toarray()[:, :_N_FRACTIONS]
 
 
 def stoichiometry() -> Block:
     """Return measures of how the atoms are shared out, whichever the elements are."""
     labels = ["number of elements", "min fraction", "max fraction", "sum of squared fractions"]
-    return Block.of(pd.DataFrame(index=SYMBOLS), _shares, [*labels, "mixing entropy"])
+    return Block.of(pd.DataFrame(index=SYMBOLS), shares, [*labels, "mixing entropy"])
 
 
 @stacked
-def _shares(w: Array, v: Array) -> Array:
+def shares(w: Array, v: Array) -> Array:
+    """Return the columns of `stoichiometry`."""
     count, entropy = np.full_like(w[0], len(w)), np.abs(total(w * np.log(w)))
     return np.concatenate([count, w.min(axis=0), w.max(axis=0), total(w * w), entropy], axis=1)

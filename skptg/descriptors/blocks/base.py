@@ -30,7 +30,7 @@ class Block:
     values : ndarray of shape (118, n_values)
         A row per element, in order of atomic number; NaN for those that it does not cover.
     pool : callable
-        Turns fractions and `values` into the columns.
+        Turns fractions and `values`, and nothing else, into the columns. One of `POOLS`.
     """
 
     labels: list[str]
@@ -59,7 +59,7 @@ def covered(blocks: Sequence[Block]) -> frozenset[str]:
     return frozenset(SYMBOLS).intersection(*(block.symbols for block in blocks))
 
 
-def describe(blocks: Sequence[Block], fractions: csr_array) -> Array:
+def featurize(blocks: Sequence[Block], fractions: csr_array) -> Array:
     """Return the blocks' columns side by side, with little memory beyond the result's."""
     if len(blocks) == 1:
         return blocks[0](fractions)

@@ -30,11 +30,12 @@ def mixing() -> Block:
     frame = frame.assign(area=frame["molar_volume"] ** (2 / 3))
     frame = frame[["miedema_phi", "miedema_nws", "area", "electron_negativity"]]
     labels = (f"{kind} {term}" for kind in ("mixing", "unlike pair") for term in _MIXING_TERMS)
-    return Block.of(frame, _mixing, labels)
+    return Block.of(frame, mixing_terms, labels)
 
 
 @stacked
-def _mixing(w: Array, v: Array) -> Array:
+def mixing_terms(w: Array, v: Array) -> Array:
+    """Return the columns of `mixing`."""
     terms, pairs = np.split(over_pairs(w, v, _pair_terms), [-1], axis=1)
     return np.concatenate([terms, terms / np.where(pairs > 0, pairs, 1)], axis=1)
 
@@ -70,11 +71,12 @@ def charge() -> Block:
         for rule in (*_CHARGE_RULES, "any")
     ]
     labels += ["anion fraction", "anion charge", "anion charge per cation", "electrons per anion"]
-    return Block.of(pd.DataFrame(charges), _charge_balance, labels)
+    return Block.of(pd.DataFrame(charges), charge_balance, labels)
 
 
 @stacked
-def _charge_balance(w: Array, v: Array) -> Array:
+def charge_balance(w: Array, v: Array) -> Array:
+    """Return the columns of `charge`."""
     order, rows = v[..., 0].argsort(axis=0), np.arange(v.shape[1])
     w, v = w[order, rows], v[order, rows]
     # Entry j of these treats the j + 1 most electronegative elements as the anions.

@@ -6,8 +6,8 @@ import pandas as pd
 
 from skptg.tables import PeriodicTable
 
-from . import amounts, bonding, positions, properties
-from .base import Block
+from . import amounts, bonding, pooling, positions, properties
+from .base import Block, Pool
 
 _OF_TABLE = {
     "mean": positions.mean,
@@ -31,6 +31,17 @@ _FIXED = {
 }
 BLOCK_NAMES = (*_OF_TABLE, *_OF_ELEMENTS, *_FIXED)
 PRESETS = {"paper": ("mean",), "full": BLOCK_NAMES}
+#: Every block's pool. Model files store these names, so none may change.
+POOLS: dict[str, Pool] = {
+    "mean": pooling.weighted_mean,
+    "extremes": pooling.extremes,
+    "contrasts": pooling.contrasts,
+    "subset means": pooling.subset_means,
+    "fractions": amounts.dense_fractions,
+    "stoichiometry": amounts.shares,
+    "charge": bonding.charge_balance,
+    "mixing": bonding.mixing_terms,
+}
 
 
 def make_blocks(

@@ -53,8 +53,7 @@ def _statistics(table: PeriodicTable, pool: Pool, *names: str) -> Block:
 def _kernels(table: PeriodicTable) -> pd.DataFrame:
     """Return Gaussians centred on the elements, but for those that crowd an earlier one."""
     points = table.coordinates
-    scaled = points / (points.abs().max(axis=None) or 1)
-    distances = cdist(scaled, scaled)
+    distances = cdist(points, points)
     nearest = np.where(distances > 0, distances, np.inf).min(axis=1)
     spacing = np.median(nearest)
     centres: list[int] = []

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skptg.tables.validation import element_properties
+from skptg.datasets.properties import element_properties
 
 from . import pooling
 from .base import Block
@@ -50,16 +50,28 @@ def contrasts(elements: pd.DataFrame | None) -> Block:
 
 def distributions(elements: pd.DataFrame | None) -> Block:
     """Return a smooth histogram of each key property: Kusaba's kernel mean descriptor."""
-    frame = _key_properties(elements)
+    frame, shipped = _key_properties(elements), element_properties(None)
     bins = {}
     for name, values in frame.items():
-        n_bins = min(_N_BINS, values.nunique())
-        places = (n_bins - 1) * ((values - values.min()) / (np.ptp(values) or 1)).to_numpy()
+        # An edit of the shipped data keeps its bins, so that a label keeps its meaning.
+        reference = shipped[name] if name in shipped and _is_edit_of_shipped(frame) else values
+        n_bins = min(_N_BINS, reference.nunique())
+        same_unit = np.isclose(values, reference.reindex(values.index)).mean() > 0.5
+        span = pd.concat([values, reference]) if same_unit else values
+        in_bins = (n_bins - 1) * ((values - span.min()) / (np.ptp(span) or 1)).to_numpy()
         for step in range(n_bins):
-            bins[f"{name} bin {step + 1} of {n_bins}"] = gaussian(places - step)
+            bins[f"{name} bin {step + 1} of {n_bins}"] = gaussian(in_bins - step)
     return Block.of(pd.DataFrame(bins, frame.index), pooling.weighted_mean, bins)
 
 
 def _key_properties(elements: pd.DataFrame | None) -> pd.DataFrame:
+    """Return all the columns, or of an edit of the shipped data, the key ones and any new ones."""
     frame = element_properties(elements)
-    return frame[list(KEY_PROPERTIES)] if elements is None else frame
+    if not _is_edit_of_shipped(frame):
+        return frame
+    own = frame.columns.difference(element_properties(None).columns, sort=False)
+    return frame[[*(name for name in KEY_PROPERTIES if name in frame), *own]]
+
+
+def _is_edit_of_shipped(frame: pd.DataFrame) -> bool:
+    return frame.columns.isin(KEY_PROPERTIES).sum() > len(KEY_PROPERTIES) / 2

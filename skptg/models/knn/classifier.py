@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skptg._support.types import Array, Indices
-from skptg.gtm.scaling import Scaling
 
 from .lookup import as_symbols, look_up
 
@@ -112,7 +112,8 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(labels)
         self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
         self.samples_, self.names_ = samples, _row_names(X, len(samples))
-        self.mean_, self.scale_ = Scaling.of(samples)
+        scaler = StandardScaler().fit(samples)
+        self.mean_, self.scale_ = scaler.mean_, scaler.scale_ * (np.ptp(samples, axis=0) > 0)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -191,13 +192,12 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"{name} is {k}, but only {n_voters} training samples can vote.")
         if not self.scale_.any():
             raise ValueError("No training sample is nearer than another: they are all the same.")
-        scale = Scaling(self.mean_, self.scale_).apply
-        distances, positions = nearest(
-            scale(self.samples_), None if queries is None else scale(queries), k
-        )
-        if (too_far := np.isinf(distances).any(axis=1)).any():
-            raise ValueError(f"Row {too_far.argmax()} is too far from the samples to measure.")
-        return distances, positions
+        scaled = None if queries is None else self._autoscaled(queries)
+        return nearest(self._autoscaled(self.samples_), scaled, k)
+
+    def _autoscaled(self, rows: Array) -> Array:
+        varies = self.scale_ > 0
+        return (rows - self.mean_)[:, varies] / self.scale_[varies]
 
     def _poll(self, distances: Array, positions: Indices) -> tuple[Indices, Array, np.ndarray]:
         return poll(distances, self.codes_[positions], len(self.classes_))

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from skptg.chemistry.elements import check_symbols
-from skptg.datasets import load_elements, load_main_group
-from skptg.tables.validation import check_element_frame
+from skptg.datasets import load_main_group
+from skptg.datasets.properties import element_properties
 
 _EV_IN_KJ_PER_MOL = 96.485
 
@@ -26,13 +26,10 @@ def look_up(
     symbols: list[str], elements: pd.DataFrame | None, columns: list[str] | None = None
 ) -> pd.DataFrame:
     """Return properties of `symbols`: the named `columns`, or all of `elements` or the paper's."""
-    if elements is not None:
-        source = check_element_frame(elements)
-    else:
-        shipped = load_elements().frame
-        source = _paper_properties(shipped)
-        if columns is not None:
-            source = source.join(shipped)
+    source = element_properties(elements)
+    if elements is None:
+        paper = _paper_properties(source)
+        source = paper if columns is None else paper.join(source)
     if absent := [symbol for symbol in dict.fromkeys(symbols) if symbol not in source.index]:
         raise ValueError(f"The element properties have no row for {', '.join(absent)}.")
     if absent := [column for column in columns or () if column not in source]:

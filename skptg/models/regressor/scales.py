@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import gen_batches
 
 from skptg._support.types import Array, Indices
-from skptg.descriptors.blocks import Block, describe
+from skptg.descriptors.blocks import Block, featurize
 
 Features = NDArray[np.float32]
 
@@ -54,7 +54,7 @@ class Inputs(NamedTuple):
 
 def _described(blocks: list[Block], fractions: csr_array) -> Iterator[Array]:
     for rows in gen_batches(fractions.shape[0], _ROWS_PER_STEP):
-        yield describe(blocks, fractions[rows])
+        yield featurize(blocks, fractions[rows])
 
 
 class Warp(NamedTuple):

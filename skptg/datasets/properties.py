@@ -1,12 +1,17 @@
-"""Checks on what tables are made from."""
+"""The one place where anything becomes a frame of element properties."""
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from sklearn.preprocessing import StandardScaler
 
-from skptg import datasets
 from skptg.chemistry.elements import check_symbols
-from skptg.gtm.layouts import Layout, resolve_layout
+
+from .loaders import load_elements
+
+
+def element_properties(elements: pd.DataFrame | None) -> pd.DataFrame:
+    """Resolve an `elements` argument: the user's properties, checked, or else the shipped ones."""
+    return check_element_frame(load_elements().frame if elements is None else elements)
 
 
 def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -> pd.DataFrame:
@@ -38,19 +43,12 @@ def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -
             f"The {what} hold {len(bad)} missing or infinite values ({shown}"
             f"{', …' * (len(bad) > 5)}). PeriodicImputer fills gaps in element properties."
         )
-    return pd.DataFrame(values, index=pd.Index(symbols, name="symbol"), columns=columns)
+    checked = pd.DataFrame(values, index=pd.Index(symbols, name="symbol"), columns=columns)
+    checked.attrs = frame.attrs  # A supervised table's coordinates are marked there.
+    return checked
 
 
-def element_properties(elements: pd.DataFrame | None) -> pd.DataFrame:
-    """Resolve an `elements` argument: the user's properties, checked, or else the shipped ones."""
-    return check_element_frame(datasets.load_elements().frame if elements is None else elements)
-
-
-def layout_for_elements(layout: str | Layout | ArrayLike, n_elements: int) -> Layout:
-    """Resolve a generator's `layout` argument, and check that every element can have a node."""
-    resolved = resolve_layout(layout, n_elements)
-    if len(resolved) < n_elements:
-        raise ValueError(
-            f"The layout has fewer nodes ({len(resolved)}) than there are elements ({n_elements})."
-        )
-    return resolved
+def standardized(properties: pd.DataFrame) -> pd.DataFrame:
+    """Return the columns that vary, with mean 0 and standard deviation 1."""
+    scaler = StandardScaler().fit(properties)
+    return ((properties - scaler.mean_) / scaler.scale_).loc[:, properties.nunique() > 1]
