@@ -1,6 +1,6 @@
-"""The "full" preset against Magpie: accuracy, what each block adds, and speed beside CBFV.
+"""The "full" preset against Magpie: accuracy, what each block adds, traces, and speed.
 
-python benchmarks/descriptors.py SHARED [accuracy] [ablation] [speed]
+python benchmarks/descriptors.py SHARED [accuracy] [ablation] [traces] [speed]
 """
 
 import io
@@ -19,9 +19,12 @@ from matminer.featurizers.composition import ElementProperty
 from pymatgen.core import Composition
 from scipy.stats import gmean
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict, train_test_split
+from sklearn.pipeline import make_pipeline
 
-from skptg import PeriodicTableFeaturizer
+from skptg import PeriodicTableFeaturizer, PeriodicTableRegressor
+from skptg.chemistry import SYMBOLS
+from skptg.datasets import load_formation_enthalpies
 from skptg.descriptors.blocks import PRESETS
 
 TASKS = {
@@ -103,6 +106,45 @@ def ablation(data):
         row(name, n_columns, *(f"{ratio:.2f}" for ratio in by_task), f"{gmean(by_task):.3f}")
 
 
+def models():
+    trees = ExtraTreesRegressor(50, max_features=0.3, random_state=0)
+    return {
+        "Regressor": PeriodicTableRegressor(random_state=0),
+        "Extra trees": make_pipeline(PeriodicTableFeaturizer.from_preset("full"), trees),
+    }
+
+
+def doped(host, dopant, fraction):
+    amounts = Composition(host).fractional_composition.get_el_amt_dict()
+    return amounts | {dopant: amounts.get(dopant, 0) + fraction}
+
+
+def traces(data):
+    samples = {"enthalpies": load_formation_enthalpies().frame.iloc[:, :2]}
+    samples |= {task: read(data, task) for task in ("expt_gap", "steels")}
+    header("Data", "Model", "Error", "Shift by 1 ppm", "Worst element", "Target")
+    for task, frame in samples.items():
+        X, y = frame.sample(min(len(frame), 1000), random_state=0).to_numpy().T
+        train, test, y_train, y_test = train_test_split(X, y.astype(float), random_state=0)
+        hosts = test[:50]
+        with_trace = [doped(host, symbol, 1e-6) for symbol in SYMBOLS[:103] for host in hosts]
+        for name, model in models().items():
+            mae = np.abs(model.fit(train, y_train).predict(test) - y_test).mean()
+            shifts = np.abs(model.predict(with_trace).reshape(103, -1) - model.predict(hosts)) / mae
+            worst = shifts.mean(axis=1).max()
+            row(task, name, f"{mae:.3g}", f"{shifts.mean():.3%}", f"{worst:.3%}", "< 2%")
+
+    # A made-up property, to which each dopant adds its own slope times the amount.
+    slopes = {"Nb": 3, "Fe": -2, "F": 1, "La": -1}
+    levels = np.linspace(0.0001, 0.001, 10)
+    series = [doped("SrTiO3", dopant, level) for dopant in slopes for level in levels]
+    y = np.outer(list(slopes.values()), 1000 * levels).ravel()
+    header("Model", "R² on a doping series up to 0.1 at.%")
+    for name, model in models().items():
+        predicted = cross_val_predict(model, series, y, cv=KFold(5, shuffle=True, random_state=0))
+        row(name, f"{1 - np.mean((predicted - y) ** 2) / y.var():.3f}")
+
+
 def seconds(function):
     return min(timeit.repeat(function, "gc.enable()", time.process_time, repeat=5, number=1))
 
@@ -122,6 +164,6 @@ def speed(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {part.__name__: part for part in (accuracy, ablation, speed)}
+    parts = {part.__name__: part for part in (accuracy, ablation, traces, speed)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1], "data"))

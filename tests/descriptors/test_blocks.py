@@ -19,8 +19,12 @@ from skptg.descriptors.blocks import BLOCK_NAMES, POOLS, Block, featurize, make_
 
 FULL = PeriodicTableFeaturizer.from_preset("full")
 ELEMENTS = load_elements().frame
+WITH_TRACES = st.dictionaries(
+    st.sampled_from(SYMBOLS[:103]), st.sampled_from([3, 1, 0.03, 0.01, 1e-3, 1e-7]), min_size=1
+)
+# No element of these is below 2 at.%.
 COMPOSITIONS = st.dictionaries(
-    st.sampled_from(SYMBOLS[:103]), st.integers(1, 12), min_size=1, max_size=12
+    st.sampled_from(SYMBOLS[:103]), st.integers(3, 12), min_size=1, max_size=12
 )
 
 
@@ -97,7 +101,7 @@ def test_bad_block_names_are_refused(names):
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
-@given(st.lists(COMPOSITIONS, min_size=2, max_size=5), st.floats(1e-3, 1e3))
+@given(st.lists(COMPOSITIONS | WITH_TRACES, min_size=2, max_size=5), st.floats(1e-3, 1e3))
 def test_a_row_depends_on_neither_batch_nor_order_nor_scale(compositions, scale):
     together = FULL.transform(compositions * 2)
     assert np.isfinite(together).all()

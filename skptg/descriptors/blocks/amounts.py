@@ -9,6 +9,7 @@ from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
 
 from .base import Block
 from .pooling import stacked, total
+from .traces import fading
 
 _N_FRACTIONS = ATOMIC_NUMBER["Lr"]
 
@@ -32,8 +33,17 @@ def stoichiometry() -> Block:
     return Block.of(pd.DataFrame(index=SYMBOLS), shares, [*labels, "mixing entropy"])
 
 
-@stacked
-def shares(w: Array, v: Array) -> Array:
+def shares(fractions: csr_array, values: Array) -> Array:
     """Return the columns of `stoichiometry`."""
-    count, entropy = np.full_like(w[0], len(w)), np.abs(total(w * np.log(w)))
-    return np.concatenate([count, w.min(axis=0), w.max(axis=0), total(w * w), entropy], axis=1)
+    return np.hstack([_count_and_least(fractions, values), _evenness(fractions, values)])
+
+
+@fading
+@stacked
+def _count_and_least(w: Array, v: Array) -> Array:
+    return np.concatenate([np.full_like(w[0], len(w)), w.min(axis=0)], axis=1)
+
+
+@stacked
+def _evenness(w: Array, v: Array) -> Array:
+    return np.concatenate([w.max(axis=0), total(w * w), np.abs(total(w * np.log(w)))], axis=1)

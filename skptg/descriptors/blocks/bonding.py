@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from skptg._support.types import Array
 from skptg.chemistry.elements import BLOCK
@@ -9,6 +10,7 @@ from skptg.datasets import load_elements
 
 from .base import Block
 from .pooling import over_pairs, stacked, subset_means
+from .traces import FULL, blend_over_traces
 
 _ORBITAL_PROPERTIES = ["electron_negativity", "covalent_radius_cordero", "group", "period"]
 _CHARGE_RULES = ("lowest", "usual", "highest", "valence", "inert pair")
@@ -37,7 +39,8 @@ def mixing() -> Block:
 def mixing_terms(w: Array, v: Array) -> Array:
     """Return the columns of `mixing`."""
     terms, pairs = np.split(over_pairs(w, v, _pair_terms), [-1], axis=1)
-    return np.concatenate([terms, terms / np.where(pairs > 0, pairs, 1)], axis=1)
+    # Without this floor, one foreign atom in a pure element would make all its pairs unlike ones.
+    return np.concatenate([terms, terms / np.maximum(pairs, FULL * (1 - FULL))], axis=1)
 
 
 def _pair_terms(first: Array, second: Array) -> Array:
@@ -74,9 +77,31 @@ def charge() -> Block:
     return Block.of(pd.DataFrame(charges), charge_balance, labels)
 
 
-@stacked
-def charge_balance(w: Array, v: Array) -> Array:
+def charge_balance(fractions: csr_array, values: Array) -> Array:
     """Return the columns of `charge`."""
+
+    def rule(kept: csr_array, left_out: csr_array | None) -> Array:
+        net, anions = np.split(_net_charges(kept, values), [-4], axis=1)
+        if left_out is not None:
+            net = _closed_by_traces(net, left_out @ values[:, 1:])
+        # The root widens the step from an exact balance to a near one, for trees to split there.
+        return np.concatenate([net, np.cbrt(np.abs(net)), anions], axis=1)
+
+    return blend_over_traces(fractions, rule)
+
+
+def _closed_by_traces(net: Array, charges: Array) -> Array:
+    """Let traces close a gap in charge but open none, so that Ba0.99Sr0.01TiO3 still balances."""
+    taken, given = charges[:, :1], charges[:, 1:]
+    # The "any" rule may give as much as "highest", and every rule serves both choices of anions.
+    given = np.tile(np.column_stack([given, given[:, 2]]), 2)
+    rest = net - net.clip(-given, taken)
+    return np.where(np.abs(rest) < 1e-10, 0, rest)  # `net` was rounded to ten places.
+
+
+@stacked
+def _net_charges(w: Array, v: Array) -> Array:
+    """Return the net charge by each rule and choice of anions, then the anion's four columns."""
     order, rows = v[..., 0].argsort(axis=0), np.arange(v.shape[1])
     w, v = w[order, rows], v[order, rows]
     # Entry j of these treats the j + 1 most electronegative elements as the anions.
@@ -91,9 +116,6 @@ def charge_balance(w: Array, v: Array) -> Array:
     for split in range(1, len(w)):
         possible = possible & (v[split, :, 1:2] > 0)
         best = np.where(possible & (np.abs(net[split]) < np.abs(best)), net[split], best)
-    balances = np.concatenate([net[0], best], axis=1)
     per_cation = taken[0] / np.maximum(1 - w[0], 0.01)
     per_anion = sums[-1, :, 4:5] / np.maximum(w[0], 0.01)
-    # The root widens the step from an exact balance to a near one, so that trees can split there.
-    imbalances = np.cbrt(np.abs(balances))
-    return np.concatenate([balances, imbalances, w[0], taken[0], per_cation, per_anion], axis=1)
+    return np.concatenate([net[0], best, w[0], taken[0], per_cation, per_anion], axis=1)

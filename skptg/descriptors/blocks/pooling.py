@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from skptg._support.types import Array
 
 from .base import Pool
+from .traces import fading
 
 # Keeps the temporary arrays in the processor's cache, however long the batch is.
 _VALUES_PER_STACK = 2**16
@@ -58,6 +59,7 @@ def weighted_mean(fractions: csr_array, values: Array) -> Array:
     return fractions @ values
 
 
+@fading
 @stacked
 def extremes(w: Array, v: Array) -> Array:
     """Return the least values among the elements, then the greatest."""
@@ -70,6 +72,7 @@ def contrasts(w: Array, v: Array) -> Array:
     return over_pairs(w, v, lambda first, second: np.abs(first - second))
 
 
+@fading
 @stacked
 def subset_means(w: Array, v: Array) -> Array:
     """Return the mean of each value over the elements that have it (not NaN), or else 0."""
