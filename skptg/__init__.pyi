@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import discovery as discovery
+from . import io as io
 from . import plotting as plotting
 from . import surface as surface
 from .chemistry import PeriodicImputer as PeriodicImputer

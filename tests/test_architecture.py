@@ -17,6 +17,7 @@ LAYERS = {
     "datasets": 3,
     "tables": 4,
     "descriptors": 5,
+    "io": 5,
     "evaluation": 6,
     "models": 6,
     "discovery": 6,

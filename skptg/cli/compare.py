@@ -11,12 +11,12 @@ from skptg.cli import options
 from skptg.cli.messages import is_watched
 
 if TYPE_CHECKING:
-    from skptg.chemistry.formula import Amounts
-    from skptg.cli.reading import InputFile
+    from skptg.io.formulas import FormulaOptions
+    from skptg.io.rows import InputFile
 
 
 @click.command()
-@options.formula_option
+@options.formula_options
 @options.target_option
 @click.option(
     "-d",
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 )
 @options.task_option
 @options.folds_option
-@options.amounts_option
 @options.drop_option
+@options.bad_rows_option
 @options.output_option()
 @options.plot_option()
 @options.seed_option
@@ -37,13 +37,13 @@ if TYPE_CHECKING:
 @options.input_files("file")
 def compare(
     file: InputFile,
-    formula: str | None,
+    formula_options: FormulaOptions,
     target: str | None,
     descriptors: list[str],
     task: Literal["auto", "regression", "classification"],
     folds: int,
-    amounts: Amounts,
     drop_bad_rows: bool,
+    bad_rows: Path | None,
     output: Path | None,
     plot: Path | None,
     seed: int,
@@ -55,20 +55,22 @@ def compare(
     model and the same folds.
     """
     import skptg
+    from skptg.cli.bad_rows import bad_row_list
     from skptg.cli.training import read_examples
-    from skptg.cli.writing import from_frame, write_tables
+    from skptg.io.writing import from_frame, write_tables
 
     chosen = {name: options.table_or_name(name) for name in descriptors}
-    formulas, y = read_examples(
-        file.read(), formula, target, task, amounts, drop_bad_rows=drop_bad_rows
-    )
+    with bad_row_list(bad_rows) as write_list:
+        formulas, y = read_examples(
+            file, formula_options, target, task, drop_bad_rows=drop_bad_rows, write_list=write_list
+        )
     result = skptg.compare_descriptors(
         formulas,
         y,
         chosen or None,
         cv=folds,
         task=task,
-        amounts=amounts,
+        amounts=formulas.amounts,
         n_jobs=jobs,
         random_state=seed,
         verbose=is_watched(),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skptg.cli.messages import first_few, note, quoted
+from skptg.cli.messages import note
 from skptg.cli.options import (
     FIGURE_SUFFIXES,
     TABULAR_SUFFIXES,
@@ -19,14 +19,12 @@ from skptg.cli.options import (
     plot_option,
     seed_option,
 )
+from skptg.io.messages import first_few, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from skptg.cli.reading import InputFile, Rows
-
-#: Classes that look like yttrium, nitrogen, nobelium or fluorine.
-YES_OR_NO = ({"Y", "N"}, {"Yes", "No"}, {"T", "F"})
+    from skptg.io.rows import InputFile, Rows
 
 
 def _assignment(text: str) -> tuple[str, str]:
@@ -127,9 +125,10 @@ def discover(
     candidate's prediction.
     """
     from skptg import discovery, plotting
-    from skptg.cli.writing import from_frame, write_tables
+    from skptg.io.reading import read_rows
+    from skptg.io.writing import from_frame, write_tables
 
-    X, y = _examples(file.read(), sites, target)
+    X, y = _examples(read_rows(file), sites, target)
     featurizer = discovery.SiteFeaturizer(
         amounts=amounts or "auto",
         functions=dict(functions),
@@ -168,11 +167,11 @@ def _examples(
     """Find the sites and the classes, which are indexed by their rows in the file."""
     import pandas as pd
 
-    from skptg.cli.columns import named_column, other_columns, target_column
-    from skptg.cli.values import labels, texts
+    from skptg.io.columns import named_column, other_columns, target_column
+    from skptg.io.values import labels, texts
 
-    named = [] if target is None else [named_column(rows, target, "--target")]
-    columns = [named_column(rows, site, "--site") for site in dict.fromkeys(sites)] or [
+    named = [] if target is None else [named_column(rows, target, "target")]
+    columns = [named_column(rows, site, "site") for site in dict.fromkeys(sites)] or [
         column for column in other_columns(rows, named) if _holds_symbols(texts(rows, column))
     ]
     if not columns:
@@ -194,6 +193,7 @@ def _may_hold_classes(cells: pd.Series) -> bool:
 def _holds_symbols(cells: pd.Series) -> bool:
     """Be lenient, so that a site with mistakes is reported rather than left out."""
     from skptg.chemistry.elements import SYMBOLS
+    from skptg.io.columns import YES_OR_NO
 
     words = cells.str.strip().str.capitalize()
     symbols = words[words.isin(SYMBOLS)]
@@ -204,11 +204,12 @@ def _holds_symbols(cells: pd.Series) -> bool:
 def _attributes(path: Path, sites: list[str]) -> pd.DataFrame:
     import pandas as pd
 
-    from skptg.cli.columns import other_columns
-    from skptg.cli.reading import InputFile
-    from skptg.cli.values import numbers, texts
+    from skptg.io.columns import other_columns
+    from skptg.io.reading import read_rows
+    from skptg.io.rows import InputFile
+    from skptg.io.values import numbers, texts
 
-    rows = InputFile(path).read()
+    rows = read_rows(InputFile(path))
     columns = [
         texts(rows, i) if rows.names[i].strip() in sites else numbers(rows, i, allow_missing=True)
         for i in other_columns(rows, [])

@@ -10,20 +10,24 @@ from typing import TYPE_CHECKING
 import click
 
 from skptg.cli import options
-from skptg.cli.messages import note, progress_bar
+from skptg.cli.messages import progress_bar
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from skptg import PeriodicTableFeaturizer
-    from skptg.cli.reading import InputFile
+    from skptg._support.types import Array
+    from skptg.chemistry.compositions import Batch
+    from skptg.cli.bad_rows import BadRowReport
+    from skptg.io.formulas import FormulaOptions
+    from skptg.io.rows import BadRows, InputFile
 
 BATCH_ROWS = 2**16
 BATCH_VALUES = 2**21
 
 
 @click.command()
-@options.formula_option
+@options.formula_options
 @click.option(
     "--preset",
     type=click.Choice(["paper", "full"]),
@@ -45,63 +49,79 @@ BATCH_VALUES = 2**21
     show_default=True,
     help="A built-in table, or a .json file from 'skptg table'.",
 )
-@options.amounts_option
 @options.on_error_option
+@options.bad_rows_option
 @options.output_option()
 @options.prefix_option
 @options.input_files("file")
 def featurize(
     file: InputFile,
-    formula: str | None,
+    formula_options: FormulaOptions,
     preset: str,
     blocks: list[str],
     table: str,
-    amounts: str,
     on_error: str,
+    bad_rows: Path | None,
     output: Path | None,
     prefix: str,
 ) -> None:
     """Add descriptors to a file of formulas.
 
-    FILE is CSV, TSV, Excel or Parquet. Its columns come out unchanged, followed by the new ones.
+    FILE is text, a workbook or Parquet. Its columns come out unchanged, followed by the new ones.
     """
     from skptg import PeriodicTableFeaturizer
-    from skptg.cli.writing import write_tables
+    from skptg.cli.bad_rows import BadRowReport, bad_row_list
+    from skptg.io.writing import write_tables
 
     featurizer = PeriodicTableFeaturizer.from_preset(
-        preset,
-        table=options.table_or_name(table),
-        amounts=amounts,
-        on_error=on_error,
+        preset, table=options.table_or_name(table), on_error="nan"
     )
     if blocks:
         featurizer.set_params(blocks=blocks)
-    write_tables(_described(file, formula, featurizer, prefix), output)
+    with bad_row_list(bad_rows) as write_list:
+        remedy = "--on-error nan leaves their descriptors empty."
+        report = BadRowReport(on_error == "nan", remedy, write_list)
+        write_tables(_featurized(file, formula_options, featurizer, prefix, report), output)
+    report.close("have empty descriptors")
 
 
-def _described(
-    file: InputFile, formula: str | None, featurizer: PeriodicTableFeaturizer, prefix: str
+def _featurized(
+    file: InputFile,
+    formula_options: FormulaOptions,
+    featurizer: PeriodicTableFeaturizer,
+    prefix: str,
+    report: BadRowReport,
 ) -> Iterator[pa.Table]:
     import pandas as pd
 
-    from skptg.chemistry.compositions import BadRowsWarning
-    from skptg.cli.columns import formula_column
-    from skptg.cli.values import formulas, naming_the_file
-    from skptg.cli.writing import with_columns
+    from skptg.io.formulas import read_formulas
+    from skptg.io.reading import read_batches
+    from skptg.io.writing import with_columns
 
     names = [prefix + label for label in featurizer.feature_labels()]
-    column, n_rows, n_bad = None, 0, 0
+    bad: BadRows = {}
     with progress_bar() as show_progress:
-        for rows in file.batches(min(BATCH_ROWS, BATCH_VALUES // len(names))):
-            if column is None:
-                column = formula_column(rows, formula)
-            cells = formulas(rows, column)
-            with naming_the_file(rows, "--on-error nan leaves their descriptors empty."):
-                descriptors = pd.DataFrame(featurizer.transform(cells), columns=names, copy=False)
-            n_rows, n_bad = n_rows + len(rows), n_bad + descriptors.iloc[:, 0].isna().sum()
-            if n_bad:  # One batch's examples are enough.
-                warnings.simplefilter("ignore", BadRowsWarning)
-            yield with_columns(rows, descriptors)
-            show_progress(n_rows, rows.progress)
-    if n_bad:
-        note(f"{file}: {n_bad:,} of {n_rows:,} rows have empty descriptors.")
+        for rows in read_batches(file, min(BATCH_ROWS, BATCH_VALUES // len(names)), bad):
+            formulas = read_formulas(rows, formula_options, bad)
+            formula_options = formulas.options
+            values = _descriptors(featurizer, formulas.batch, bad)
+            del formulas  # It is as large as the next batch's, which would stand beside it.
+            report.add(rows, bad)
+            bad.clear()
+            yield with_columns(rows, pd.DataFrame(values, columns=names, copy=False))
+            show_progress(report.n_rows, rows.progress)
+
+
+def _descriptors(featurizer: PeriodicTableFeaturizer, batch: Batch, bad: BadRows) -> Array:
+    """Return the descriptors. A row with an element that the featurizer lacks is `bad` too."""
+    import numpy as np
+
+    from skptg.chemistry import BadRowsWarning
+
+    with warnings.catch_warnings(action="ignore", category=BadRowsWarning):
+        values = featurizer.transform(batch)
+    if uncovered := [i for i in np.flatnonzero(np.isnan(values[:, 0])) if i not in batch.errors]:
+        part = batch[uncovered]
+        results = featurizer.featurize_many(part, ignore_errors=True, return_errors=True)
+        bad.update({row: result[-1] for row, result in zip(part.labels, results, strict=True)})
+    return values

@@ -1,18 +1,33 @@
 """What the commands say on standard error."""
 
+import logging
+import re
+import shlex
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from skptg.io.messages import ComponentsError, logger
+
 
 def note(message: str) -> None:
     """Tell the user something that is not a result."""
-    click.echo(message, err=True)
+    click.echo(with_flags(message), err=True)
+
+
+def flag(option: str) -> str:
+    """Return the flag of an option that the library names by its keyword."""
+    return "--" + option.replace("_", "-")
+
+
+def with_flags(message: str) -> str:
+    """Respell the options in one of `skptg.io`'s messages."""
+    return re.sub(r"`([a-z_]+)`", lambda match: flag(match[1]), message)
 
 
 def is_watched() -> bool:
@@ -34,35 +49,62 @@ def progress_bar() -> Iterator[Callable[[int, float], None]]:
         yield show
 
 
-def first_few(items: Iterable[object], limit: int = 8) -> str:
-    """Join the first items with commas, and count the rest."""
-    texts = [str(item) for item in items]
-    rest = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
-    return ", ".join(texts[:limit]) + rest
+class _NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
 
 
-def quoted(text: object, limit: int = 60) -> str:
-    """Quote a user's text on one line, with its control characters made visible."""
-    text = str(text)
-    return repr(text if len(text) <= limit else text[:limit] + "…")
+@contextmanager
+def _notes_on_stderr() -> Iterator[None]:
+    handler, level = _NoteHandler(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _working_command(typed: list[str], error: ComponentsError) -> str:
+    """Return the command as it was typed, with the options that it lacks."""
+    words = ["skptg", *typed]
+    for option, value in error.options.items():
+        if any(word.partition("=")[0] == flag(option) for word in typed):
+            continue
+        if isinstance(value, list):
+            for text in value if "," in "".join(value) else [",".join(value)]:
+                words += [flag(option), text]
+        else:
+            words += [flag(option)] if value is True else [flag(option), str(value)]
+    return shlex.join(words)
 
 
 class PlainSpokenGroup(click.Group):
     """A group whose commands report errors and warnings without tracebacks or source lines."""
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """Choose the command, and remember how it was typed."""
+        ctx.meta["skptg.typed"] = list(args)
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         """Run the chosen command."""
         # A scheduler's SIGTERM then unwinds as Ctrl-C does, which removes any draft file.
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+            with _notes_on_stderr():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on this one.
         except (ValueError, OSError, MemoryError) as error:
             if ctx.params["debug"]:
                 raise
-            raise click.ClickException(str(error) or type(error).__name__) from error
+            message = with_flags(str(error) or type(error).__name__)
+            if isinstance(error, ComponentsError):
+                message += f" To read them:\n  {_working_command(ctx.meta['skptg.typed'], error)}"
+            raise click.ClickException(message) from error
         finally:
             signal.signal(signal.SIGTERM, previous)

@@ -3,14 +3,17 @@
 import functools
 import os
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
+from skptg.cli.messages import flag
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-TABULAR_SUFFIXES = (".csv", ".tsv", ".parquet")
+TABULAR_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
@@ -76,8 +79,8 @@ def _encoding(name: str) -> str:
 _READING_OPTIONS: dict[str, tuple[Any, str, str]] = {
     "sep": (_separator, "CHAR", "Separator of a text file, such as ';' or 'tab'."),
     "decimal": (click.Choice([".", ","]), "[.|,]", "Decimal mark of the numbers."),
-    "skip_rows": (click.IntRange(0, 10**6), "N", "Rows to skip above the header."),
-    "encoding": (_encoding, "NAME", "Encoding of a text file, if not UTF-8."),
+    "skip_rows": (click.IntRange(0, 10**6), "N", "Rows above the header, if it is not found."),
+    "encoding": (_encoding, "NAME", "Encoding of a text file, if not UTF-8, UTF-16 or cp1252."),
     "sheet": (str, "NAME", "Sheet of a workbook, if not the first."),
 }
 
@@ -90,23 +93,25 @@ def input_files(*names: str, required: bool = True) -> Decorator:
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(command)
-        def with_files(**arguments: Any) -> Any:
-            from skptg.cli.reading import InputFile
+        def with_files(limit_as_value: bool, **arguments: Any) -> Any:
+            from skptg.io.rows import InputFile
 
-            settings: list[dict[str, Any]] = [{} for _ in names]
+            settings: list[dict[str, Any]] = [{"limit_as_value": limit_as_value} for _ in names]
             for option in _READING_OPTIONS:
                 values = arguments.pop(option)
                 if len(values) not in (0, 1, len(names)):
-                    raise click.UsageError(f"Give {_flag(option)} once, or once for each file.")
+                    raise click.UsageError(f"Give {flag(option)} once, or once for each file.")
                 for setting, value in zip(settings, values * len(names), strict=False):
                     setting[option] = value
             for name, setting in zip(names, settings, strict=True):
                 arguments[name] = arguments[name] and InputFile(arguments[name], **setting)
             return command(**arguments)
 
+        text = "Read a limit such as <1E-10 as that number."
+        click.option("--limit-as-value", is_flag=True, help=text)(with_files)
         for option, (kind, metavar, text) in reversed(_READING_OPTIONS.items()):
             text += " Repeat it to set each file's." if len(names) > 1 else ""
-            add = click.option(_flag(option), type=kind, metavar=metavar, multiple=True, help=text)
+            add = click.option(flag(option), type=kind, metavar=metavar, multiple=True, help=text)
             add(with_files)
         for name in reversed(names):
             click.argument(name, type=InputPath(), required=required)(with_files)
@@ -115,12 +120,54 @@ def input_files(*names: str, required: bool = True) -> Decorator:
     return decorate
 
 
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+_FORMULA_OPTIONS = (
+    click.option("--formula", metavar="COLUMN", help="Column of formulas, if it is not obvious."),
+    click.option(
+        "--components",
+        metavar="COLUMN,...",
+        multiple=True,
+        help="Columns of elements or compounds, in place of a column of formulas.",
+    ),
+    click.option(
+        "--balance", metavar="NAME", help="The component that makes up the rest of a row."
+    ),
+    click.option("--normalize", is_flag=True, help="Take rows of components with any total."),
+    click.option(
+        "--total",
+        type=click.FloatRange(0, min_open=True),
+        metavar="N",
+        help="100 if the components are percentages, or 1 if fractions, where that is unclear.",
+    ),
+    click.option(
+        "--amounts",
+        type=click.Choice(["atoms", "weight"]),
+        help="What the numbers in a formula, or of the components, measure.  "
+        "[default: what the header says, or else atoms]",
+    ),
+)
+
+
+def formula_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that find a file's formulas; the command gets them as `formula_options`."""
+
+    @functools.wraps(command)
+    def with_options(**arguments: Any) -> Any:
+        from skptg.io.formulas import FormulaOptions
+
+        given = FormulaOptions(**{f.name: arguments.pop(f.name) for f in fields(FormulaOptions)})
+        if given.formula is not None and given.components:
+            raise click.UsageError("Give --formula or --components, not both.")
+        if given.balance is not None and given.normalize:
+            raise click.UsageError("Give --balance or --normalize, not both.")
+        return command(formula_options=given, **arguments)
+
+    for option in reversed(_FORMULA_OPTIONS):
+        option(with_options)
+    return with_options
 
 
 def output_option(*suffixes: str) -> Decorator:
-    """Add ``--output FILE``, for a CSV, TSV or Parquet file unless `suffixes` says otherwise."""
+    """Add ``--output FILE``, for a file of rows unless `suffixes` says otherwise."""
     suffixes = suffixes or TABULAR_SUFFIXES
     text = f"Write the result to this file ({', '.join(suffixes)})."
     return click.option("-o", "--output", type=OutputPath(*suffixes), help=text)
@@ -147,16 +194,6 @@ def table_or_name(text: str) -> Any:
     return as_table(text) if is_table_file(text) else text
 
 
-formula_option = click.option(
-    "--formula", metavar="COLUMN", help="Column of formulas, if it is not obvious."
-)
-amounts_option = click.option(
-    "--amounts",
-    type=click.Choice(["atoms", "weight"]),
-    default="atoms",
-    show_default=True,
-    help="What the numbers in a formula measure.",
-)
 target_option = click.option(
     "--target", metavar="COLUMN", help="Column of the property, if it is not obvious."
 )
@@ -179,10 +216,15 @@ on_error_option = click.option(
     type=click.Choice(["raise", "nan"]),
     default="raise",
     show_default=True,
-    help="Stop at a bad formula, or leave its new cells empty.",
+    help="Stop at a bad row, or leave its new cells empty.",
 )
 drop_option = click.option(
-    "--drop-bad-rows", is_flag=True, help="Learn without rows that have a bad formula or no value."
+    "--drop-bad-rows", is_flag=True, help="Learn without the rows that cannot be used."
+)
+bad_rows_option = click.option(
+    "--bad-rows",
+    type=OutputPath(*TABULAR_SUFFIXES),
+    help="List each row that was left out or left empty, with its reason, in this file.",
 )
 prefix_option = click.option(
     "--prefix", default="", help="Text to put before the names of the new columns."

@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING
 import click
 
 from skptg.cli import options
-from skptg.cli.messages import is_watched, note, quoted
+from skptg.cli.messages import is_watched, note
+from skptg.io.messages import quoted
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from skptg import PeriodicTableRegressor
-    from skptg.chemistry.compositions import OnError
-    from skptg.chemistry.formula import Amounts
-    from skptg.cli.reading import InputFile, Rows
+    from skptg.chemistry.compositions import Batch, OnError
+    from skptg.io.formulas import FormulaOptions
+    from skptg.io.rows import BadRows, InputFile
 
 NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
 
 
 @click.command()
-@options.formula_option
+@options.formula_options
 @click.option("--new-formula", metavar="COLUMN", help="Column of formulas in NEW, if it differs.")
 @options.target_option
 @click.option(
@@ -33,8 +34,8 @@ NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
     show_default=True,
     help="Share of true values that the intervals should hold.",
 )
-@options.amounts_option
 @options.drop_option
+@options.bad_rows_option
 @options.on_error_option
 @options.output_option()
 @options.plot_option()
@@ -45,12 +46,12 @@ NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
 def predict(
     train: InputFile,
     new: InputFile,
-    formula: str | None,
+    formula_options: FormulaOptions,
     new_formula: str | None,
     target: str | None,
     coverage: float,
-    amounts: Amounts,
     drop_bad_rows: bool,
+    bad_rows: Path | None,
     on_error: OnError,
     output: Path | None,
     plot: Path | None,
@@ -64,20 +65,36 @@ def predict(
     The cross-validated error goes to standard error, and --plot draws the predictions behind it.
     """
     import skptg
+    from skptg.cli.bad_rows import BadRowReport, bad_row_list
     from skptg.cli.training import read_examples
-    from skptg.cli.writing import check_new_names, with_columns, write_tables
+    from skptg.io.formulas import FormulaOptions, read_formulas
+    from skptg.io.reading import read_rows
+    from skptg.io.writing import check_new_names, with_columns, write_tables
 
-    formulas, y = read_examples(
-        train.read(), formula, target, "regression", amounts, drop_bad_rows=drop_bad_rows
-    )
-    # Whatever is wrong with NEW should show before the training, and not after it.
-    rows = new.read()
-    check_new_names(rows, [prefix + name for name in NEW_COLUMNS])
-    candidates = _candidates(rows, new_formula or formula, amounts, on_error)
+    with bad_row_list(bad_rows) as write_list:
+        formulas, y = read_examples(
+            train,
+            formula_options,
+            target,
+            "regression",
+            drop_bad_rows=drop_bad_rows,
+            write_list=write_list,
+        )
+        # Whatever is wrong with NEW should show before the training, and not after it.
+        bad: BadRows = {}
+        rows = read_rows(new, bad)
+        check_new_names(rows, [prefix + name for name in NEW_COLUMNS])
+        if new_formula:
+            formula_options = FormulaOptions(new_formula, amounts=formula_options.amounts)
+        allowed = skptg.datasets.load_elements().frame.index
+        batch = read_formulas(rows, formula_options, bad, allowed).batch
+        remedy = "--on-error nan leaves their predictions empty."
+        report = BadRowReport(on_error == "nan", remedy, write_list)
+        report.add(rows, bad)
+        report.close("have empty predictions")
+    candidates = batch[batch.good_rows()]
 
-    model = skptg.PeriodicTableRegressor(
-        amounts=amounts, n_jobs=jobs, verbose=is_watched(), random_state=seed
-    )
+    model = skptg.PeriodicTableRegressor(n_jobs=jobs, verbose=is_watched(), random_state=seed)
     model.fit(formulas, y)
     note(
         f"Cross-validated MAE of {quoted(y.name)}: {model.validation_mae_:.4g}, on "
@@ -91,23 +108,7 @@ def predict(
     write_tables([with_columns(rows, predictions.add_prefix(prefix))], output)
 
 
-def _candidates(rows: Rows, formula: str | None, amounts: Amounts, on_error: OnError) -> pd.Series:
-    """Return the formulas that can be predicted, and report the others."""
-    from skptg.chemistry.compositions import read_batch
-    from skptg.cli import values
-    from skptg.cli.columns import formula_column
-    from skptg.datasets import load_elements
-
-    formulas = values.formulas(rows, formula_column(rows, formula))
-    batch = read_batch(formulas, amounts=amounts, allowed=load_elements().frame.index)
-    with values.naming_the_file(rows, "--on-error nan leaves their predictions empty."):
-        batch.report(on_error)
-    return formulas.iloc[batch.good_rows()]
-
-
-def _predictions(
-    model: PeriodicTableRegressor, formulas: pd.Series, coverage: float
-) -> pd.DataFrame:
+def _predictions(model: PeriodicTableRegressor, formulas: Batch, coverage: float) -> pd.DataFrame:
     import pandas as pd
 
     from skptg.models import UnseenElementWarning
@@ -122,4 +123,4 @@ def _predictions(
             "never saw, and may err by more than their intervals say. The last column lists them."
         )
     columns = zip(NEW_COLUMNS, (predicted, lower, upper, unseen), strict=True)
-    return pd.DataFrame(dict(columns), formulas.index)
+    return pd.DataFrame(dict(columns), formulas.labels)

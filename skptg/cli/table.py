@@ -13,8 +13,8 @@ from skptg.cli.messages import is_watched
 
 if TYPE_CHECKING:
     from skptg import PeriodicTable
-    from skptg.chemistry.formula import Amounts
-    from skptg.cli.reading import InputFile, Rows
+    from skptg.io.formulas import FormulaOptions
+    from skptg.io.rows import InputFile, Rows
 
 
 @click.command()
@@ -35,10 +35,10 @@ if TYPE_CHECKING:
     help="'paper' uses the settings of Kusaba et al.",
 )
 @click.option("--target", metavar="COLUMN", help="Learn the table that best predicts this column.")
-@options.formula_option
+@options.formula_options
 @options.task_option
-@options.amounts_option
 @options.drop_option
+@options.bad_rows_option
 @options.output_option(".json", *options.TABULAR_SUFFIXES)
 @options.plot_option(".html")
 @options.prefix_option
@@ -53,10 +53,10 @@ def table(
     impute: bool,
     preset: str | None,
     target: str | None,
-    formula: str | None,
+    formula_options: FormulaOptions,
     task: str,
-    amounts: Amounts,
     drop_bad_rows: bool,
+    bad_rows: Path | None,
     output: Path | None,
     plot: Path | None,
     prefix: str,
@@ -72,32 +72,44 @@ def table(
     A .json output is the table itself, for 'skptg featurize --table'. The other formats hold the
     elements' coordinates.
     """
-    if target is None and (formula or drop_bad_rows or task != "auto" or amounts != "atoms"):
-        raise click.UsageError("--formula, --task, --amounts and --drop-bad-rows need --target.")
+    from skptg.io.formulas import FormulaOptions
+
+    has_formulas = formula_options not in (FormulaOptions(), FormulaOptions(amounts="atoms"))
+    if target is None and (has_formulas or drop_bad_rows or bad_rows or task != "auto"):
+        raise click.UsageError(
+            "The options for formulas, --task and --drop-bad-rows need --target."
+        )
     if target is not None and (symbol or ignore or impute or preset):
         raise click.UsageError("--symbol, --ignore, --impute and --preset do not go with --target.")
     if file is None and (target is not None or symbol or ignore or impute):
         raise click.UsageError("--target, --symbol, --ignore and --impute need a FILE.")
 
     import skptg
+    from skptg.cli.bad_rows import bad_row_list
     from skptg.cli.training import read_elements, read_examples
+    from skptg.io.reading import read_rows
 
     rows = None
     if file and target is not None:
-        formulas, y = read_examples(
-            file.read(), formula, target, task, amounts, drop_bad_rows=drop_bad_rows
-        )
+        with bad_row_list(bad_rows) as write_list:
+            formulas, y = read_examples(
+                file,
+                formula_options,
+                target,
+                task,
+                drop_bad_rows=drop_bad_rows,
+                write_list=write_list,
+            )
         supervised = skptg.SupervisedTableGenerator(
             _parse_layout(layout),
             task=task,
-            amounts=amounts,
             verbose=is_watched(),
             random_state=seed,
         )
         learned = supervised.fit(formulas, y).table_
     else:
         if file:
-            rows = file.read()
+            rows = read_rows(file)
             elements = read_elements(rows, symbol, ignore, impute=impute)
         else:
             elements = skptg.datasets.load_elements().frame
@@ -134,7 +146,7 @@ def draw_table(learned: PeriodicTable, path: Path) -> None:
 
 
 def _save(learned: PeriodicTable, rows: Rows | None, prefix: str, path: Path) -> None:
-    from skptg.cli.writing import from_frame, with_columns, write_tables
+    from skptg.io.writing import from_frame, with_columns, write_tables
 
     coordinates = learned.coordinates.add_prefix(prefix)
     if path.suffix.lower() == ".json":

@@ -3,61 +3,41 @@
 import pandas as pd
 
 from skptg import PeriodicImputer
-from skptg.chemistry.compositions import read_batch
-from skptg.chemistry.formula import Amounts
-from skptg.cli import values
-from skptg.cli.columns import (
-    formula_column,
-    named_column,
-    other_columns,
-    symbol_column,
-    target_column,
-)
-from skptg.cli.messages import first_few, note, quoted
-from skptg.cli.reading import Rows
+from skptg.chemistry.compositions import Batch
+from skptg.cli.bad_rows import BadRowReport, ListWriter
+from skptg.cli.messages import note
+from skptg.datasets import load_elements
+from skptg.io import values
+from skptg.io.columns import named_column, other_columns, symbol_column, target_column
+from skptg.io.formulas import FormulaOptions, read_formulas
+from skptg.io.messages import first_few, quoted
+from skptg.io.reading import read_rows
+from skptg.io.rows import BadRows, InputFile, Rows
 
 
 def read_examples(
-    rows: Rows,
-    formula: str | None,
+    file: InputFile,
+    formula_options: FormulaOptions,
     target: str | None,
     task: str,
-    amounts: Amounts,
     *,
     drop_bad_rows: bool,
-) -> tuple[pd.Series, pd.Series]:
-    """Return the formulas and the property, as numbers or as classes, indexed by row."""
-    inputs = formula_column(rows, formula)
-    column = target_column(rows, target, [inputs])
-    formulas = values.formulas(rows, inputs)
-    batch = read_batch(formulas, amounts=amounts)
-    if not drop_bad_rows:
-        with values.naming_the_file(rows, "--drop-bad-rows leaves them out."):
-            batch.report("raise")
+    write_list: ListWriter | None,
+) -> tuple[Batch, pd.Series]:
+    """Return the parsed formulas and the property, as numbers or as classes, indexed by row."""
+    bad: BadRows = {}
+    rows = read_rows(file, bad)
+    allowed = load_elements().frame.index if drop_bad_rows else None
+    formulas = read_formulas(rows, formula_options, bad, allowed)
+    y = values.target(rows, target_column(rows, target, formulas.columns), task, bad)
 
-    # Numbers with a few words among them are a damaged property, and not classes.
-    numeric = values.share_of_numbers(rows, column) > 0 if task == "auto" else task == "regression"
-    try:
-        y = (values.numbers if numeric else values.labels)(rows, column, allow_missing=True)
-    except ValueError as error:
-        is_guess = task == "auto" and numeric and values.share_of_numbers(rows, column) < 0.9
-        hint = " For classes, give --task classification." if is_guess else ""
-        raise ValueError(f"{error}{hint}") from None
-    if not drop_bad_rows and y.isna().any():
-        raise ValueError(
-            f"{rows.file}: {quoted(y.name)} has no value in row {first_few(y.index[y.isna()], 5)}. "
-            "--drop-bad-rows leaves such rows out."
-        )
-
-    bad = y.isna() | y.index.isin(y.index[list(batch.errors)])
-    if bad.all():
-        raise ValueError(f"{rows.file} has no row with both a readable formula and a value.")
-    if bad.any():
-        note(
-            f"{rows.file}: leaving out {bad.sum():,} of {len(y):,} rows for a bad formula or a "
-            f"missing value: row {first_few(y.index[bad], 5)}."
-        )
-    return formulas[~bad], y[~bad]
+    report = BadRowReport(drop_bad_rows, "--drop-bad-rows leaves them out.", write_list)
+    report.add(rows, bad)
+    report.close("are left out")
+    if len(bad) == len(rows):
+        raise ValueError(f"{file} has no row with both a readable formula and a value.")
+    is_good = ~y.index.isin(bad)
+    return formulas.batch[is_good], y[is_good]
 
 
 def read_elements(
@@ -69,7 +49,7 @@ def read_elements(
     except ValueError as error:
         raise ValueError(f"{error} For formulas and a property, give --target.") from None
     symbols = values.symbols(rows, key)
-    others = other_columns(rows, [key, *(named_column(rows, name, "--ignore") for name in ignored)])
+    others = other_columns(rows, [key, *(named_column(rows, name, "ignore") for name in ignored)])
     numeric = [column for column in others if values.share_of_numbers(rows, column) > 0.5]
     if not numeric:
         raise ValueError(f"{rows.file} has no column of numbers to learn a table from.")

@@ -14,7 +14,7 @@ from joblib import parallel_config
 
 import skptg
 from skptg import PeriodicTable, PeriodicTableFeaturizer
-from skptg.cli import formats, main, writing
+from skptg.cli import main
 from skptg.datasets import load_elements, load_formation_enthalpies
 from skptg.descriptors.blocks import PRESETS
 from skptg.gtm import LAYOUT_NAMES
@@ -38,8 +38,9 @@ def elements():
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(formats, "PIECE_ROWS", 2)
-    monkeypatch.setattr(writing, "ROW_GROUP_BYTES", 100)
+    monkeypatch.setattr("skptg.io.text.PIECE_ROWS", 2)
+    monkeypatch.setattr("skptg.io.parquet.PIECE_ROWS", 2)
+    monkeypatch.setattr("skptg.io.parquet.ROW_GROUP_BYTES", 100)
     monkeypatch.setattr(importlib.import_module("skptg.cli.featurize"), "BATCH_ROWS", 2)
 
 
@@ -106,7 +107,7 @@ def test_bad_rows_can_be_left_empty_and_are_counted_once(small_batches):
     assert frame_of(result)["cone mean u1"].isna().tolist() == [True, False, True, False, True]
     assert result.stderr.count("Warning:") == 1
     assert "3 of 5 rows" in result.stderr
-    assert "row 6: '02-Feb' is a date" in result.stderr
+    assert "row 6, '02-Feb' is a date" in result.stderr
 
 
 def test_new_columns_never_replace_old_ones():
@@ -121,7 +122,9 @@ def test_new_columns_never_replace_old_ones():
     [
         ("composition,formula\nH,NaCl\n", ""),
         ("formula weight,Pretty_Formula\n58,NaCl\n", ""),
-        ("compound,salt\ntable salt,NaCl\n", ""),
+        ("sample,salt\nS1,NaCl\n", ""),
+        ("substrate,material\nSi,NaCl\n", ""),
+        ("NaCl\n", ""),
         ("formula,my salt\nH,NaCl\n", "--formula MY_SALT"),
         ("Salts\n\nformula\nNaCl\n", "--skip-rows 1"),
     ],
@@ -135,19 +138,18 @@ def test_the_formula_column_is_found(content, options):
     ("command", "content", "message"),
     [
         ("featurize in.csv", "a,b\nH,He\n", "any of 'a', 'b'. Choose with --formula"),
-        ("featurize in.csv", "NaCl\nKCl\n", "not the header"),
-        ("featurize in.csv", "Salts,\nformula,y\nNaCl,1\n", "--skip-rows"),
+        ("featurize in.csv", "sample,y\nS1,1\nS2,2\n", "no obvious formula column"),
+        ("featurize in.csv", "compound,salt\ntable salt,NaCl\n", "Choose 'salt' with --formula"),
         ("featurize in.csv --formula f", "f,f\nH,He\n", "2 columns called 'f'"),
         ("featurize in.csv -o out.parquet", "formula,a,a\nH,1,2\n", "distinct column names"),
         ("featurize train.csv --table round", None, "Unknown table"),
         ("featurize train.csv --table lost.json", None, "does not exist"),
         ("featurize train.csv -o ./train.csv", None, "also an input"),
-        ("featurize train.csv -o out.xlsx", None, "end its name in .csv"),
+        ("featurize train.csv -o out.ods", None, "end its name in .csv"),
         ("demo --plot lost/plot.png", None, "does not exist"),
         ("compare train.csv --plot plot.html", None, "end its name in .png"),
         ("compare in.csv", "formula,a,b\nH,1.5,2.5\n", "Choose with --target"),
         ("compare in.csv", "formula,id,kind\nH,1,gas\n", "Choose with --target"),
-        ("compare in.csv", "formula,y\nH,1.5\nHe,\n", "row 3. --drop-bad-rows"),
         ("compare in.csv", "formula,y\nH,1.5\nHe,low\nLi,low\n", "row 3 has 'low'"),
         ("compare train.csv --target formula", None, "already in use"),
         ("table in.csv", "symbol,a\nH,1\nTotal,1\n", "row 3 has 'Total'"),
@@ -174,7 +176,7 @@ def test_compare_gives_the_librarys_scores_from_a_messy_file():
     written = pd.read_csv("out.csv", index_col="descriptor")
     pd.testing.assert_series_equal(written["mae"], expected.summary["mae"], check_names=False)
     assert "taking 'H' as the target" in result.stderr
-    assert "leaving out 2 of" in result.stderr
+    assert "2 of 63 rows are left out" in result.stderr
     assert "<svg" in Path("out.svg").read_text()
 
 

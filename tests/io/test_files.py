@@ -3,6 +3,7 @@
 import csv
 import datetime
 import decimal
+import gzip
 import io
 
 import numpy as np
@@ -14,11 +15,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skptg.cli import formats
-from skptg.cli.columns import target_column
-from skptg.cli.reading import InputFile
-from skptg.cli.values import labels, numbers, texts
-from skptg.cli.writing import with_columns, write_tables
+from skptg.io import text
+from skptg.io.columns import target_column
+from skptg.io.reading import read_batches, read_rows
+from skptg.io.rows import InputFile
+from skptg.io.values import labels, numbers, texts
+from skptg.io.writing import with_columns, write_tables
 
 CLEAN = "formula,gap\nFe2O3,2.2\nNaN,-0.5\n"
 
@@ -28,7 +30,7 @@ def read(tmp_path):
     def read(content, name="in.csv", **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return InputFile(path, **options).read()
+        return read_rows(InputFile(path, **options))
 
     return read
 
@@ -104,15 +106,16 @@ def test_every_way_of_saving_reads_as_the_clean_file(read, content, options):
     [
         ("", "in.csv", "no header"),
         ("formula,gap\n,\n", "in.csv", "no rows"),
-        ("Band gaps\n" + CLEAN, "in.csv", "row 2 has 2 .* --skip-rows"),
-        ("formula,gap,note\nSi,1,1,\n", "in.csv", "row 2 has 4 "),
-        (CLEAN + "\nExported today\n", "in.csv", "row 5 has 1 "),
+        ("formula\nNaCl,8.5\nKCl,8.4\n", "in.csv", "row 2: it has 2 "),
+        ("formula band gap\nNaCl 8.5\nKCl 8.4\n", "in.dat", "row 2: it has 2 "),
+        ("formula,gap,note\nC,5,\nGe,1,\nSi,1,1,\n", "in.csv", "row 4: it has 4 "),
+        (CLEAN + "\nExported today\n", "in.csv", "row 5: it has 1 "),
         ('formula,note\nSi,a\nGe,"b\nSn,c\n', "in.csv", "row 3: a quotation mark"),
-        ("formula,Å\nSi,1\n".encode("cp1252"), "in.csv", "--encoding"),
-        (CLEAN.encode("utf-16"), "in.csv", "--encoding"),
-        (CLEAN, "in.xlsx", "not an Excel workbook"),
+        (b"formula,\x81\xff\nSi,1\n", "in.csv", "`encoding`"),
+        (gzip.compress(CLEAN.encode())[:-9], "in.csv.gz", "cut short"),
+        (CLEAN, "in.xlsx", "not a workbook"),
         (workbook(a=[]), "in.xlsx", "no visible sheet"),
-        (CLEAN, "in.xls", "Save it as"),
+        (CLEAN, "in.xlsb", "Save it as"),
         (CLEAN, "in.parquet", "cannot be read as Parquet"),
     ],
     ids=lambda _: "",
@@ -146,24 +149,25 @@ def test_parquet_columns_of_unusual_types_do_no_harm(read):
 
 
 def test_rows_keep_their_numbers_across_pieces(read, monkeypatch):
-    monkeypatch.setattr(formats, "PIECE_ROWS", 2)
+    monkeypatch.setattr(text, "PIECE_ROWS", 2)
     rows = read('title\nformula,note\nH,"two\nlines"\n\n\n\nHe,\nLi,\nBe,\n', skip_rows=1)
     assert texts(rows, 0).to_dict() == {3: "H", 7: "He", 8: "Li", 9: "Be"}
-    assert [batch.row_numbers.tolist() for batch in rows.file.batches(2)] == [[3, 7, 8], [9]]
+    assert [batch.row_numbers.tolist() for batch in read_batches(rows.file, 2)] == [[3, 7, 8], [9]]
     sheet = read(workbook(a=[[], ["formula"], ["H"], [], [], ["He"]]), "in.xlsx")
     assert texts(sheet, 0).to_dict() == {3: "H", 6: "He"}
 
 
 def test_a_late_value_in_a_nameless_column_is_not_lost(read, monkeypatch):
-    monkeypatch.setattr(formats, "PIECE_ROWS", 2)
+    monkeypatch.setattr(text, "PIECE_ROWS", 2)
     with pytest.raises(ValueError, match="row 4: column 2 needs a name"):
         read("formula,\nH,\nHe,\nLi,soft\n")
 
 
-def test_other_sheets_are_mentioned(read, capsys):
+def test_other_sheets_are_mentioned(read, caplog):
+    caplog.set_level("INFO")
     content = workbook(empty=[], old=[["formula"], ["Si"]], new=[["formula"], ["Ge"]])
     assert texts(read(content, "in.xlsx"), 0).tolist() == ["Si"]
-    assert "--sheet for 'new'" in capsys.readouterr().err
+    assert "`sheet` for 'new'" in caplog.text
     with pytest.raises(ValueError, match=r"no sheet 'newer'.*'old', 'new'"):
         read(content, "in.xlsx", sheet="newer")
 
@@ -174,8 +178,8 @@ def test_other_sheets_are_mentioned(read, capsys):
         (["1,234", "0,567"], None, [1.234, 0.567]),
         (["1,234", "12"], ",", [1.234, 12]),
         (["1.234", "12"], ".", [1.234, 12]),
-        (["1,234", "950"], None, "row 2.* two readings.*--decimal ','"),
-        (["950", "1.234"], None, "row 3.* two readings.*--decimal '.'"),
+        (["1,234", "950"], None, "row 2.* two readings.*`decimal` ','"),
+        (["950", "1.234"], None, "row 3.* two readings.*`decimal` '.'"),
         (["1,5", "2,5", "1.234"], None, "one decimal mark.* row 4"),
         (["1,5", "1.234"], ",", "row 3 has '1.234'"),
         (["1.234,5"], None, "thousands"),
@@ -256,7 +260,7 @@ def test_text_that_a_spreadsheet_would_run_is_escaped_and_numbers_are_not(tmp_pa
     table = pa.table({"=name": runs + safe, "x": [-1.5] * len(runs + safe)})
     header, *rows = written_rows(table, tmp_path / "out.csv")
     assert header == ["'=name", "x"]
-    assert rows == [["'" + text, "-1.5"] for text in runs] + [[text, "-1.5"] for text in safe]
+    assert rows == [["'" + cell, "-1.5"] for cell in runs] + [[cell, "-1.5"] for cell in safe]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -265,7 +269,7 @@ def test_any_text_and_float_survive_writing(tmp_path_factory, cells):
     table = pa.table(list(map(list, zip(*cells, strict=True))), names=["text", "number"])
     path = tmp_path_factory.getbasetemp() / "round_trip.tsv"
     write_tables([table], path)
-    rows = InputFile(path).read()
+    rows = read_rows(InputFile(path))
     assert list(zip(texts(rows, 0), map(float, texts(rows, 1)), strict=True)) == cells
 
 

@@ -1,22 +1,24 @@
-"""Writing rows as CSV, TSV or Parquet: to a file, whole or not at all, or to standard output."""
+"""Writing rows in any format: to a file, whole or not at all, or to standard output."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from skptg._support.atomic import whole_file
-from skptg.cli.messages import first_few, quoted
-from skptg.cli.reading import Rows
-from skptg.cli.values import as_strings
 
-ROW_GROUP_BYTES = 2**27
+from .messages import first_few, quoted
+from .parquet import parquet_writer
+from .rows import Rows
+from .values import as_strings
+from .xlsx import xlsx_writer
+
 TEXT_CELLS_AT_ONCE = 2**20
 RUNS_IN_A_SPREADSHEET = r"^\s*[=+\-@＝＋－＠]"
 SIGNED_NUMBER = r"(?i)^\s*[+-]([.,]?\d[\d.,\x{a0}\x{202f} ]*(e[+-]?\d+)?%?|inf|infinity|nan|)\s*$"
@@ -28,7 +30,7 @@ def check_new_names(rows: Rows, names: Iterable[str]) -> None:
     if clashes := [quoted(name) for name in names if name in existing]:
         raise ValueError(
             f"{rows.file} already has the column(s) {first_few(clashes, 3)}. "
-            "Use --prefix to give the new ones other names."
+            "Use `prefix` to give the new ones other names."
         )
 
 
@@ -48,46 +50,49 @@ def from_frame(frame: pd.DataFrame) -> pa.Table:
 
 def write_tables(tables: Iterable[pa.Table], path: Path | None) -> None:
     """Write tables that have the same columns one below the other; as CSV if `path` is None."""
-    if path is None:
-        _write_text(iter(tables), sys.stdout.buffer, ",")
-        return
-    with whole_file(path) as draft, draft.open("wb") as stream:
-        if path.suffix.lower() == ".parquet":
-            _write_parquet(iter(tables), stream)
-        else:
-            _write_text(iter(tables), stream, "\t" if path.suffix.lower() == ".tsv" else ",")
-
-
-def _write_parquet(tables: Iterator[pa.Table], stream: BinaryIO) -> None:
-    group = [next(tables)]
-    schema, n_bytes = group[0].schema, group[0].nbytes
-    if repeated := [quoted(name) for name, n in Counter(schema.names).items() if n > 1]:
-        raise ValueError(f"Parquet needs distinct column names: rename {first_few(repeated)}.")
-    # Dictionaries and statistics of descriptors cost much time and memory, and save little.
-    others = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    with pq.ParquetWriter(stream, schema, use_dictionary=others, write_statistics=others) as writer:
+    tables = iter(tables)
+    first = next(tables)
+    with table_writer(path, first.schema) as write:
+        write(first)
+        del first  # It may be large.
         for table in tables:
-            # The writer keeps a record of each column of each row group, so groups must be large.
-            if n_bytes >= ROW_GROUP_BYTES:
-                writer.write_table(pa.concat_tables(group))
-                group, n_bytes = [], 0
-            group.append(table)
-            n_bytes += table.nbytes
-        writer.write_table(pa.concat_tables(group))
+            write(table)
 
 
-def _write_text(tables: Iterator[pa.Table], stream: BinaryIO, separator: str) -> None:
+@contextmanager
+def table_writer(path: Path | None, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
+    """Yield a function that adds rows to a file, which appears only if the block succeeds."""
+    if path is None:
+        with _text_writer(sys.stdout.buffer, schema, ",") as write:
+            yield write
+        return
+    writers: dict[str, Any] = {
+        ".csv": partial(_text_writer, separator=","),
+        ".tsv": partial(_text_writer, separator="\t"),
+        ".xlsx": xlsx_writer,
+        ".parquet": parquet_writer,
+    }
+    if (writer := writers.get(path.suffix.lower())) is None:
+        raise ValueError(f"Cannot write {path}: end its name in {' or '.join(writers)}.")
+    with whole_file(path) as draft, draft.open("wb") as stream, writer(stream, schema) as write:
+        yield write
+
+
+@contextmanager
+def _text_writer(
+    stream: BinaryIO, schema: pa.Schema, separator: str
+) -> Iterator[Callable[[pa.Table], None]]:
     # Arrow's own writer quotes every text cell, which would turn the input's 1.5 into "1.5".
-    for position, table in enumerate(tables):
-        if position == 0:
-            names = _cells(pa.chunked_array([table.column_names]), "header", separator)
-            stream.write((separator.join(names.to_pylist()) + "\n").encode())
+    def write(table: pa.Table) -> None:
         step = max(TEXT_CELLS_AT_ONCE // table.num_columns, 1)
         for start in range(0, len(table), step):
             part = table.slice(start, step)
             named = zip(part.columns, part.column_names, strict=True)
             lines = _join(separator, *(_cells(*column, separator) for column in named))
             stream.write(("\n".join(lines.to_pylist()) + "\n").encode())
+
+    write(pa.table([[name] for name in schema.names], names=schema.names))
+    yield write
     stream.flush()
 
 

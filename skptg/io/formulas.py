@@ -1,0 +1,123 @@
+"""A file's formulas: from a column of them, or from a column for each component."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from skptg.chemistry.components import stated_amounts
+from skptg.chemistry.compositions import Batch, read_batch
+from skptg.chemistry.formula import Amounts
+
+from .cells import plain_name
+from .columns import formula_column, has_named_formulas
+from .components import (
+    component_columns,
+    component_formulas,
+    has_any,
+    suggest_components,
+    usual_amounts,
+)
+from .messages import logger, quoted
+from .rows import BadRows, Rows
+from .values import texts
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?(Feb|Sep|Nov)|(Feb|Sep|Nov)[- ]\d\d$|\d+/\d+/\d+$")
+_BY_WEIGHT = re.compile(r"\b(wt|(weight|mass) ?(%|percent|fraction)|by (weight|mass))")
+
+
+@dataclass(frozen=True)
+class FormulaOptions:
+    """Where a file has its formulas. `compositions_from_columns` describes the last four."""
+
+    formula: str | None = None
+    components: tuple[str, ...] = ()
+    amounts: Amounts | None = None
+    balance: str | None = None
+    normalize: bool = False
+    total: float | None = None
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """The formulas of some rows, indexed by row in the file."""
+
+    texts: pd.Series
+    #: How to read `texts`. Formulas made from components are always in atoms.
+    amounts: Amounts
+    #: `texts`, parsed. A bad row is empty.
+    batch: Batch
+    #: The columns that they came from.
+    columns: list[int]
+    #: The options with every choice settled, for the file's later batches.
+    options: FormulaOptions
+
+
+def read_formulas(
+    rows: Rows, options: FormulaOptions, bad: BadRows, allowed: Collection[str] | None = None
+) -> Formulas:
+    """Find and read the formulas. A row that gives none, or an element not `allowed`, is `bad`."""
+    # Of two files that share their options, one may have components and the other formulas.
+    lacks_components = not has_any(rows, options.components) and has_named_formulas(rows)
+    if options.components and not lacks_components:
+        columns = component_columns(rows, options.components)
+        options = replace(options, amounts=_amounts_of_components(rows, columns, options))
+        cells = component_formulas(
+            rows, columns, bad, options.amounts, options.balance, options.normalize, options.total
+        )
+        amounts: Amounts = "atoms"
+    else:
+        columns = [_column(rows, options)]
+        cells = texts(rows, columns[0])
+        amounts = _amounts_of_formulas(rows, columns[0], options.amounts)
+        options = FormulaOptions(rows.names[columns[0]], amounts=amounts)
+
+    batch = read_batch(
+        cells.mask(cells.index.isin(bad), "") if bad else cells, amounts=amounts, allowed=allowed
+    )
+    for position in batch.errors:
+        if (row := int(rows.row_numbers[position])) not in bad:
+            bad[row] = _reason(batch, position)
+    return Formulas(cells, amounts, batch, columns, options)
+
+
+def _column(rows: Rows, options: FormulaOptions) -> int:
+    try:
+        column = formula_column(rows, options.formula)
+    except ValueError:
+        is_unnamed = options.formula is None and not has_named_formulas(rows)
+        if is_unnamed and (error := suggest_components(rows, options.balance, options.normalize)):
+            raise error from None
+        raise
+    if not options.components and (options.balance or options.normalize or options.total):
+        raise ValueError("`balance`, `normalize` and `total` need `components`.")
+    return column
+
+
+def _amounts_of_formulas(rows: Rows, column: int, asked: Amounts | None) -> Amounts:
+    if asked is None and _BY_WEIGHT.search(plain_name(rows.names[column])):
+        logger.info(f"{rows.file}: reading by weight, as {quoted(rows.names[column])} says.")
+        return "weight"
+    return asked or "atoms"
+
+
+def _amounts_of_components(rows: Rows, columns: list[int], options: FormulaOptions) -> Amounts:
+    names = [rows.names[i] for i in columns]
+    if amounts := options.amounts or stated_amounts(names):
+        return amounts
+    amounts = usual_amounts(names, options.balance)
+    logger.info(
+        f"{rows.file}: the headers do not say what the numbers measure, so taking `amounts` "
+        f"{amounts}."
+    )
+    return amounts
+
+
+def _reason(batch: Batch, position: int) -> str:
+    if _DATE.match(text := batch.entries[position]):
+        return (
+            f"{quoted(text)} is a date. Excel makes dates of formulas such as FeB2 and SeP2, "
+            "unless their column is set to Text."
+        )
+    return batch.explain(position)

@@ -1,0 +1,94 @@
+"""Files to and from pandas, for Python users."""
+
+import os
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from . import values
+from .cells import is_missing, looks_like_number
+from .reading import read_rows
+from .rows import InputFile, Rows
+from .writing import write_tables
+
+
+def read_frame(
+    path: str | os.PathLike[str],
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    skip_rows: int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    limit_as_value: bool = False,
+) -> pd.DataFrame:
+    """Read a text file, a workbook or a Parquet file, as the commands do.
+
+    The encoding, the separator and the header are found, and what was taken is logged to
+    ``skptg.io``.
+
+    Parameters
+    ----------
+    path : str or path
+        Its suffix gives the format. Any but a workbook's or Parquet's means text.
+    sep : str, optional
+        The separator of a text file.
+    decimal : {".", ","}, optional
+        The decimal mark, for a column such as ``1,234`` that has two readings.
+    skip_rows : int, optional
+        The number of rows above the header.
+    encoding : str, optional
+        The encoding of a text file, if it is not UTF-8, UTF-16 or cp1252.
+    sheet : str, optional
+        The sheet of a workbook. By default, the first visible one with values.
+    limit_as_value : bool, default=False
+        Whether to read a limit such as ``<1E-10`` as that number. Otherwise its column is text.
+
+    Returns
+    -------
+    DataFrame
+        A column of text whose values are all numbers becomes floats, with NaN for its gaps. Other
+        text stays as it is written, so ``NaN`` is still a compound and ``007`` a label.
+
+    Raises
+    ------
+    ValueError
+        If the file cannot be read, or has two readings.
+    """
+    rows = read_rows(
+        InputFile(Path(path), sep, decimal, skip_rows, encoding, sheet, limit_as_value)
+    )
+    table = rows.table
+    if table.schema.pandas_metadata:
+        return table.to_pandas()
+    for i, name in enumerate(rows.names):
+        if table[i].type == pa.string() and _holds_numbers(rows, i):
+            column = pa.array(values.numbers(rows, i, allow_missing=True), from_pandas=True)
+            table = table.set_column(i, name, column)
+    return table.rename_columns([name.strip() for name in rows.names]).to_pandas()
+
+
+def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a frame, whole or not at all, so that a spreadsheet runs none of its text.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        Its index is written too, if it has a name.
+    path : str or path
+        A name that ends in ``.csv``, ``.tsv``, ``.xlsx`` or ``.parquet``.
+    """
+    n_levels = frame.index.nlevels if any(name is not None for name in frame.index.names) else 0
+    table = pa.Table.from_pandas(frame, preserve_index=n_levels > 0)
+    order = list(range(table.num_columns))
+    write_tables([table.select(order[-n_levels:] + order[:-n_levels])], Path(path))
+
+
+def _holds_numbers(rows: Rows, column: int) -> bool:
+    cells = values.texts(rows, column).str.strip().drop_duplicates()
+    cells = cells[~cells.map(is_missing)]
+    # A leading zero, or more digits than a float keeps, marks a label.
+    is_label = cells.str.fullmatch(r"0\d+|\d{16,}")
+    is_plain = cells.str.match(r"[-+−.,\d]") | rows.file.limit_as_value
+    return len(cells) > 0 and bool((cells.map(looks_like_number) & is_plain & ~is_label).all())
