@@ -95,7 +95,7 @@ def predict(
     candidates = batch[batch.good_rows()]
 
     model = skptg.PeriodicTableRegressor(n_jobs=jobs, verbose=is_watched(), random_state=seed)
-    model.fit(formulas, y)
+    model.fit(formulas.in_atoms(), y)
     note(
         f"Cross-validated MAE of {quoted(y.name)}: {model.validation_mae_:.4g}, on "
         f"{len(model.validation_):,} held-out rows. Always guessing the median would err by "
@@ -108,11 +108,12 @@ def predict(
     write_tables([with_columns(rows, predictions.add_prefix(prefix))], output)
 
 
-def _predictions(model: PeriodicTableRegressor, formulas: Batch, coverage: float) -> pd.DataFrame:
+def _predictions(model: PeriodicTableRegressor, batch: Batch, coverage: float) -> pd.DataFrame:
     import pandas as pd
 
     from skptg.models import UnseenElementWarning
 
+    formulas = batch.in_atoms()
     with warnings.catch_warnings(action="ignore", category=UnseenElementWarning):
         lower, upper = model.predict_interval(formulas, coverage=coverage).T
         predicted = model.predict(formulas)
@@ -123,4 +124,4 @@ def _predictions(model: PeriodicTableRegressor, formulas: Batch, coverage: float
             "never saw, and may err by more than their intervals say. The last column lists them."
         )
     columns = zip(NEW_COLUMNS, (predicted, lower, upper, unseen), strict=True)
-    return pd.DataFrame(dict(columns), formulas.labels)
+    return pd.DataFrame(dict(columns), batch.labels)

@@ -1,6 +1,6 @@
 """Cross-validating several descriptors on the same folds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, Literal
 from warnings import warn
@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from skptg._support.targets import beside_compositions, check_target
 from skptg._support.types import Seed
-from skptg.chemistry.compositions import read_batch
+from skptg.chemistry.compositions import Compositions, read_batch
 from skptg.chemistry.formula import Amounts
 
 from .featurizing import fresh, ignores_the_sample, is_matminer, refuse_seen_targets
@@ -27,7 +27,7 @@ _MATMINER_ROWS_PER_JOB = 500
 
 
 def compare_descriptors(
-    formulas: Iterable[Any],
+    formulas: Compositions,
     y: Any,
     descriptors: Any = None,
     estimator: Any = None,

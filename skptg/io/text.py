@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice, pairwise
 from statistics import mode
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO
 
 import charset_normalizer
 import clevercsv
@@ -51,7 +51,7 @@ def read_text(file: InputFile) -> Iterator[Rows]:
 
 
 @contextmanager
-def _decoded(file: InputFile, raw: BinaryIO) -> Iterator[TextIO]:
+def _decoded(file: InputFile, raw: io.BufferedReader) -> Iterator[TextIO]:
     decompress = DECOMPRESSORS.get(file.path.suffix.lower())
     buffered = io.BufferedReader(decompress(raw) if decompress else raw, ENCODING_SAMPLE_BYTES)
     try:
@@ -165,7 +165,7 @@ def _separator(file: InputFile, head: list[str]) -> str:
     sample = [re.sub(" +", " ", line.strip(" \r\n"))[:4096] for line in lines]
     sample = sample[-SEPARATOR_SAMPLE_LINES:]
     dialect = clevercsv.Detector().detect("\n".join(sample), ",;\t| ") if sample else None
-    if dialect and dialect.delimiter.strip(" "):
+    if dialect and dialect.delimiter not in (None, "", " "):
         return str(dialect.delimiter)
     return " " if _spaces_part_columns(lines) else ","
 

@@ -5,6 +5,7 @@ import io
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 from zipfile import BadZipFile, is_zipfile
 
@@ -60,7 +61,7 @@ def _sheet_cells(file: InputFile) -> list[list[Any]]:
     if not is_xml:
         for (row, column), text in raised_cells_of_xls(file, content, sheet.name).items():
             cells[row][column - left] = text
-    if file.path.suffix.lower() != ".ods":  # calamine does not report its merged cells.
+    if _reports_merges(file):
         # A cell merged down several rows holds for each of them.
         for (first, column), (last, _) in sheet.merged_cell_ranges:
             if top <= first < len(cells) and 0 <= column - left < sheet.width:
@@ -70,19 +71,21 @@ def _sheet_cells(file: InputFile) -> list[list[Any]]:
     return [row or [None] * sheet.width for row in cells]
 
 
+def _reports_merges(file: InputFile) -> bool:
+    """Say whether calamine knows the merged cells of the file's format."""
+    return file.path.suffix.lower() != ".ods"
+
+
 def _choose_sheet(file: InputFile, workbook: CalamineWorkbook) -> CalamineSheet:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=_reports_merges(file))
     if file.sheet is not None:
         for sheet in sheets:
             if sheet.name.strip().casefold() == file.sheet.strip().casefold():
-                return workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
+                return load(sheet.name)
         titles = first_few(quoted(sheet.name) for sheet in sheets)
         raise ValueError(f"{file} has no sheet {quoted(file.sheet)}. Give `sheet` one of {titles}.")
-    visible = (
-        workbook.get_sheet_by_name(sheet.name, load_merged_cells=True)
-        for sheet in sheets
-        if sheet.visible == SheetVisibleEnum.Visible
-    )
+    visible = (load(sheet.name) for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible)
     filled = (sheet for sheet in visible if sheet.start is not None)
     if (first := next(filled, None)) is None:
         raise ValueError(f"{file} has no visible sheet with values in it.")
