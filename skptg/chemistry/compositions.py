@@ -274,7 +274,7 @@ def _spelled(entry: Any, amounts: Amounts) -> str:
     if (
         isinstance(entry, list | tuple | np.ndarray)
         and len(entry) == 1
-        and isinstance(entry[0], str | Mapping)
+        and (isinstance(entry[0], str | Mapping) or hasattr(entry[0], "composition"))
     ):
         entry = entry[0]
         if isinstance(entry, str):

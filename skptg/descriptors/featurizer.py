@@ -1,5 +1,6 @@
 """Compositions to descriptors, for scikit-learn and for matminer."""
 
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -178,7 +179,8 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         # On no rows, matminer checks the options and names the columns. It would be slow on all
         # of them, since it passes each value through a list, and it would lose the index labels.
         options = {"ignore_errors": ignore_errors, "return_errors": return_errors}
-        empty = super().featurize_dataframe(df[:0].copy(), col_id, multiindex=multiindex, **options)
+        no_rows = df.iloc[:0].copy()
+        empty = super().featurize_dataframe(no_rows, col_id, multiindex=multiindex, **options)
         old_labels, new_labels = empty.columns[: df.shape[1]], empty.columns[df.shape[1] :]
         values, errors = self._values_and_errors(df[col_id], **options)
         added = pd.DataFrame(values, df.index, copy=False)
@@ -189,7 +191,9 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
             joined.columns = empty.columns  # set_axis would copy every value again
             return joined
         df.columns = old_labels
-        df[list(new_labels)] = added
+        # pandas can only add columns in place one by one, and would warn of that for each.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+            df[list(new_labels)] = added
         return None
 
     def precheck(self, composition: Any) -> bool:

@@ -8,7 +8,7 @@ import pytest
 from matminer.featurizers.base import BaseFeaturizer, MultipleFeaturizer
 from matminer.featurizers.composition import Stoichiometry
 from numpy.testing import assert_allclose, assert_array_equal
-from pymatgen.core import Composition
+from pymatgen.core import Composition, Lattice, Structure
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
@@ -283,6 +283,35 @@ def test_featurize_dataframe_names_bad_rows_and_overwrites_nothing():
     done = featurizer.fit_featurize_dataframe(frame[:1], ["f"])
     with pytest.raises(ValueError, match="exists in input"):
         featurizer.featurize_dataframe(done, "f")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("inplace", [False, True])
+@pytest.mark.parametrize(
+    "index",
+    [
+        [0.5, -1.5],
+        [np.nan, 0.0],
+        pd.to_datetime(["2021-01-01", "2020-01-01"]),
+        pd.CategoricalIndex(["b", "a"]),
+        pd.MultiIndex.from_tuples([(0.5, "a"), (0.5, "a")]),
+    ],
+)
+def test_featurize_dataframe_takes_any_index_without_a_warning(index, inplace):
+    full = PeriodicTableFeaturizer.from_preset("full")
+    frame = pd.DataFrame({"f": ["NaCl", "Fe"]}, index)
+    returned = full.featurize_dataframe(frame, "f", inplace=inplace)
+    result = frame if inplace else returned
+    assert result.index.equals(frame.index)
+    assert_array_equal(result.iloc[:, 1:], full.transform(["NaCl", "Fe"]))
+
+
+@pytest.mark.parametrize("n_sites", [1, 2])
+def test_featurize_many_takes_structures_alone_or_in_tuples(n_sites):
+    sites = [[0, 0, 0], [0.5, 0.5, 0.5]][:n_sites]
+    iron = Structure(Lattice.cubic(3), ["Fe"] * n_sites, sites)
+    featurizer = PeriodicTableFeaturizer("standard")
+    assert featurizer.featurize_many([iron, (iron,), [iron]]) == [[8, 4]] * 3
 
 
 def test_featurize_many():
