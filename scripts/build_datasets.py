@@ -1,7 +1,7 @@
 """Write the element and enthalpy files of skptg/datasets/data from installed packages.
 
-Run `python scripts/build_datasets.py` with the "data" extra installed. The built-in tables and
-the released descriptors depend on these values, so read the diff before you commit it.
+Run `python scripts/build_datasets.py` with the "data" extra installed. Users' stored descriptors
+depend on these values, so read the diff before you commit it, and list it in the changelog.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from element_corrections import corrected_values
 from element_sources import COLUMNS, FALSE_VALUES
 from monty.serialization import loadfn
 from pymatgen.core import Composition
@@ -71,9 +72,12 @@ def main() -> None:
     folder = parser.parse_args().folder
 
     known = read_elements()
+    corrected = corrected_values().reindex_like(known)
+    imputed = known.isna() & corrected.isna()
     frames = {
-        "elements.csv": fill_gaps(known),
-        "elements_imputed.csv": known.isna().astype(int),
+        # Correcting last keeps one mended value from moving the estimates in every other column.
+        "elements.csv": corrected.fillna(fill_gaps(known)),
+        "elements_imputed.csv": imputed.astype(int),
         "elements_columns.csv": pd.DataFrame(COLUMNS).drop(columns="values").set_index("name"),
         "formation_enthalpies.csv": read_enthalpies(),
     }
@@ -81,7 +85,7 @@ def main() -> None:
     for name, text in (texts | {"LICENSES.txt": collect_licences()}).items():
         with whole_file(folder / name) as draft:
             draft.write_text(text, encoding="utf-8")
-    print(f"{known.shape[0]} elements × {known.shape[1]}; {known.isna().sum().sum()} imputed")
+    print(f"{known.shape[0]} elements × {known.shape[1]}; {imputed.sum().sum()} imputed")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""Rebuild skptg/discovery/ions.csv: each ion's frequency in crystals, and its radius.
+"""Rebuild skptg/chemistry/ions.csv: each ion's frequency in crystals, and its radius.
 
 Both come from pymatgen's data (MIT): counts of oxidation states in the ICSD, and the effective
 ionic radii of Shannon, Acta Cryst. A32, 751 (1976). Radii are in Å, for six neighbours and high
-spin. `estimated` marks those that Shannon does not list.
+spin. `estimated` marks those that Shannon does not list. `common` marks the states that an
+ordinary compound may have, and `usual` the commonest of them.
 """
 
 from importlib.resources import files
@@ -17,13 +18,27 @@ from pymatgen.core import Element, Species
 from skptg._support.atomic import whole_file
 from skptg.chemistry.elements import FAMILY, SYMBOLS
 
-OUTPUT = Path(__file__).parents[1] / "skptg" / "discovery" / "ions.csv"
+OUTPUT = Path(__file__).parents[1] / "skptg" / "chemistry" / "ions.csv"
 NUMERALS = "I II III IV V VI VII VIII IX X XI XII XIII XIV".split()  # noqa: SIM905
 ANION_FAMILIES = ("other nonmetal", "metalloid", "halogen")
 # Typical steps in Shannon's table, in Å.
 PER_NEIGHBOUR, PER_CHARGE, ANION_OVER_COVALENT, CATION_UNDER_COVALENT = 0.06, -0.12, 0.77, 0.6
 # Shannon's radius of the proton is negative, which no ratio could use.
 SMALLEST_RADIUS = 0.1
+# A state is common if pymatgen says so, or if it has this share of the element's crystals.
+COMMON_SHARE = 0.05
+# So are those of these well-known compounds, of which the counts know too little.
+ALSO_COMMON = {
+    "Ti": [2],  # TiO
+    "V": [2],  # VO
+    "Nb": [2],  # NbO
+    "Os": [8],  # OsO4
+    "Au": [1],  # AuCl
+    "Pa": [4],  # PaO2
+    "Np": [3, 4],  # NpCl3, NpO2
+    "Pu": [3],  # Pu2O3
+    "Am": [4],  # AmO2
+}
 
 
 def shannon_radii(element):
@@ -76,6 +91,24 @@ def ions_of(symbol, counts):
             )
 
 
+def marked(ions):
+    """Add the columns `common` and `usual`."""
+    states = list(zip(ions["symbol"], ions["charge"], strict=True))
+    listed = pd.Series(
+        charge in Element(symbol).common_oxidation_states
+        or (charge == 0 and FAMILY[symbol] == "noble gas")
+        for symbol, charge in states
+    )
+    added = pd.Series(charge in ALSO_COMMON.get(symbol, ()) for symbol, charge in states)
+    share = ions["count"] / ions.groupby("symbol")["count"].transform("sum")
+    # Where nothing was counted, the usual state is the lowest that pymatgen lists.
+    usual = (ions["count"] + listed / 2).groupby(ions["symbol"]).idxmax()
+    return ions.assign(
+        common=(listed | added | (share >= COMMON_SHARE)).astype(int),
+        usual=ions.index.isin(usual).astype(int),
+    )
+
+
 def main():
     counts = {}
     for text, count in loadfn(files("pymatgen.core") / "icsd_bv.yaml")["occurrence"].items():
@@ -85,7 +118,7 @@ def main():
     rows = [row for symbol in SYMBOLS[:103] for row in ions_of(symbol, counts)]
     ions = pd.DataFrame(rows, columns=["symbol", "charge", "count", "radius", "estimated"])
     with whole_file(OUTPUT) as draft:
-        ions.to_csv(draft, index=False)
+        marked(ions).to_csv(draft, index=False)
 
 
 if __name__ == "__main__":

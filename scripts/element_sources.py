@@ -135,6 +135,7 @@ def shell(letter: str) -> list[Column]:
     ]
 
 
+COMMON_STATES = "pymatgen's common states and its counts of ICSD structures"
 NONMETALS = {"other nonmetal", "metalloid", "halogen", "noble gas"}
 IS_METAL = {symbol: family not in NONMETALS for symbol, family in elements.FAMILY.items()}
 
@@ -216,10 +217,10 @@ COLUMNS = [
     Column("homo_energy", "DFT energy of the atom's highest occupied orbital", "hartree",
            *highest_orbital()),
     Column("oxidation_state", "Usual oxidation state", "1",
-           "pymatgen's counts of ICSD structures, else oxidation_state_min", usual_state()),
-    Column("oxidation_state_min", "Lowest common oxidation state", "1", "pymatgen",
+           "pymatgen's counts of ICSD structures, else its lowest common state", usual_state()),
+    Column("oxidation_state_min", "Lowest common oxidation state", "1", COMMON_STATES,
            common_states().map(min)),
-    Column("oxidation_state_max", "Highest common oxidation state", "1", "pymatgen",
+    Column("oxidation_state_max", "Highest common oxidation state", "1", COMMON_STATES,
            common_states().map(max)),
     Column("ionic_radius", "Radius in the usual oxidation state, six-fold and high-spin if listed",
            "pm", *ionic_radius()),

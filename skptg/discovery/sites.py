@@ -14,12 +14,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skptg._support.types import Array, Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER
+from skptg.chemistry.oxidation import balance, guess_amounts, net_charge
 from skptg.datasets import load_elements
 from skptg.datasets.properties import check_element_frame
 from skptg.tables import PeriodicTable, as_table
 
 from .compounds import complete_attributes, fill_gaps, join_attributes
-from .ions import ION_UNITS, balance, guess_amounts, ion_properties, net_charge
+from .ions import ION_UNITS, ion_properties
 from .symbols import as_frame, read_symbols
 
 MAX_SITES = 6

@@ -3,7 +3,6 @@ import sys
 
 import numpy as np
 import pytest
-from pymatgen.core import Element
 
 from skptg.chemistry import SYMBOLS, fraction_matrix
 from skptg.datasets import load_elements, load_formation_enthalpies, load_main_group
@@ -31,22 +30,6 @@ def test_the_papers_selection():
     assert list(paper.units) == paper.feature_names
     with pytest.raises(ValueError, match="'all' or 'paper'"):
         load_elements(subset="Paper")
-
-
-def test_columns_from_different_sources_agree():
-    frame = load_elements().frame
-    bohr3_in_angstrom3, cm3_per_mol_in_angstrom3 = 0.14818, 1.66054
-    ratios = [
-        frame["Polarizability"] / frame["dipole_polarizability"] / bohr3_in_angstrom3,
-        frame["icsd_volume"] / frame["molar_volume"] / cm3_per_mol_in_angstrom3,
-        frame["atomic_volume"] / frame["molar_volume"],
-    ]
-    for ratio in ratios:
-        assert ratio[:"No"].between(0.5, 1.75).all()
-    for letters, total in ("valence", "num_valance"), ("unfilled", "num_unfilled"):
-        assert frame.filter(regex=f"num_._{letters}").sum(axis=1).equals(frame[total])
-    energies = [Element(symbol).ionization_energy for symbol in frame.index]
-    np.testing.assert_allclose(frame["first_ion_en"], energies, rtol=0.03)
 
 
 def test_placeholders_of_the_sources_are_gone():

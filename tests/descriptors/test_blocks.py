@@ -165,6 +165,14 @@ def test_columns_match_their_definitions(amounts):
         ("LaOCl", "net charge valence with best anions", 0),
         ("PbS", "net charge inert pair with one anion", 0),
         ("LiH", "imbalance valence with one anion", 0),
+        *[
+            (formula, "net charge any with one anion", 0)
+            for formula in ("Cu2O", "CuInSe2", "V2O3", "AuCl", "TiO", "TaS2", "UO2", "NaBiO3")
+        ],
+        ("PbTe", "net charge lowest with one anion", 0),
+        ("MoTe2", "anion charge per cation", 4),
+        ("WB2", "anion fraction", 2 / 3),
+        ("Ni3Al", "anion fraction", 3 / 4),
         ("GaAs", "electrons per anion", 8),
         ("Al2O3", "anion charge per cation", 3),
     ],
@@ -180,13 +188,13 @@ def test_released_labels_keep_their_values():
         "cone contrast u3": 0.18622449,
         "cone density near O": 0.571428571,
         "standard density near Fe": 0.104130954,
-        "mean density": 1.94691429,
+        "mean density": 2.29514286,
         "contrast first_ion_en": 1.62320599,
         "electron_negativity bin 11 of 16": 0.569885922,
         "d-block mean covalent_radius_cordero": 146.0,
         "net charge usual with one anion": 0.0714285714,
         "imbalance highest with best anions": 0.753947441,
-        "mixing Miedema enthalpy": -3.052333,
+        "mixing Miedema enthalpy": -2.6122256,
     }
     assert values[list(pinned)].to_dict() == pytest.approx(pinned, rel=1e-7)
 

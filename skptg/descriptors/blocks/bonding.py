@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 
 from skptg._support.types import Array
 from skptg.chemistry.elements import BLOCK
+from skptg.chemistry.oxidation import common_states
 from skptg.datasets import load_elements
 
 from .base import Block
@@ -54,15 +55,17 @@ def _pair_terms(first: Array, second: Array) -> Array:
 
 def charge() -> Block:
     """Return how nearly the charges of the cations and anions can balance."""
-    frame = load_elements().frame
+    frame, states = load_elements().frame, common_states()
     group, metal = frame["group"], frame["is_metal"] == 1
-    lowest, highest = frame["oxidation_state_min"], frame["oxidation_state_max"].clip(lower=0)
+    lowest, highest = states["lowest"], states["highest"].clip(lower=0)
     anion = (18 - group).where(group >= 13, 0).mask(frame.index == "H", 1)
+    # Pauling's scale alone would make the metal the anion of PbTe, MoTe2 or WB2.
+    pull = frame["electron_negativity"] + frame["electron_negativity"].max() * ~metal
     charges = {
-        "rank": frame["electron_negativity"].rank(ascending=False, method="first"),
+        "rank": pull.rank(ascending=False, method="first"),
         "anion": anion,
-        "lowest": lowest.where(lowest > 0, (highest - 2).clip(lower=0).mask(metal, 1)),
-        "usual": frame["oxidation_state"].clip(lower=0),
+        "lowest": lowest.where(lowest > 0, (highest - 2).clip(lower=0)),
+        "usual": states["usual"].clip(lower=0),
         "highest": highest,
         "valence": group.where(group <= 10, group - 10),
         "inert pair": (group - 12).where(group.between(13, 17), highest),
