@@ -47,11 +47,11 @@ def blend_over_traces(
     # Adding changes to the first part keeps a value exact where all the parts agree on it.
     first = parts[np.unique(rows, return_index=True)[1]]
     blend = csr_array((shares, (rows, np.arange(len(rows)))))
-
-    columns = np.empty((len(has_traces), parts.shape[1]))
-    columns[has_traces] = first + blend @ (parts - first[rows])
-    if not has_traces.all():
-        columns[~has_traces] = rule(fractions[~has_traces], None)
+    blended = first + blend @ (parts - first[rows])
+    if has_traces.all():
+        return blended
+    columns = rule(fractions, None)
+    columns[has_traces] = blended
     return columns
 
 
