@@ -17,11 +17,12 @@ UNSAVED = "#NO SAVED RESULT"
 FORMULA_NAMES = (
     "formula",
     r"(.* )?(formula[es]?|compositions?)( pretty)?( ?[(\[].*[)\]])?",
-    "(compound|material|alloy)s?",
+    "(compound|material|alloy)s?( name)?",
 )
 
 _SYMBOL = "|".join(sorted(SYMBOLS, key=len, reverse=True))
 _MEANT_AS_FORMULA = re.compile(rf"[(\[]*(?:{_SYMBOL})(?:{_SYMBOL}|[xyzδ]|[^a-zA-Z])*+")
+_IN_ANY_CASE = re.compile(rf"(?i)(?:(?:{_SYMBOL})[\d.]*+){{2,}}")
 
 
 def plain_name(name: str) -> str:
@@ -42,6 +43,12 @@ def is_missing(cell: str) -> bool:
 def looks_like_number(cell: str) -> bool:
     """Say whether a cell is a number, or a limit such as <1E-10."""
     return re.fullmatch(f"(?:{LIMIT_SIGN})?{NUMBER}", cell.replace("−", "-")) is not None
+
+
+def is_miswritten_formula(cell: str) -> bool:
+    """Say whether a cell is a formula but for its capitals, as Nacl is. Longer words are words."""
+    is_short = len(cell) <= 4 or any(map(str.isdigit, cell))
+    return is_short and _IN_ANY_CASE.fullmatch(cell[:20]) is not None
 
 
 def looks_like_formula(cell: str) -> bool:

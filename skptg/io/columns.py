@@ -98,15 +98,15 @@ def _first_cells(rows: Rows, column: int) -> list[str]:
 
 
 def _holding(rows: Rows, fits: Callable[[str], bool]) -> list[int]:
-    """List the columns in which most of the first cells fit."""
+    """List the columns in which at least half of the first cells fit."""
     n_rows = min(len(rows), SAMPLE_ROWS)
     columns = range(len(rows.names))
-    return [i for i in columns if sum(map(fits, _first_cells(rows, i))) > n_rows / 2]
+    return [i for i in columns if sum(map(fits, _first_cells(rows, i))) >= n_rows / 2]
 
 
 def _holds_labels(rows: Rows, column: int) -> bool:
     """Spot what only looks like formulas: S1, S2 and S3, or Y and N."""
-    cells = set(_first_cells(rows, column))
+    cells = set(filter(looks_like_formula, _first_cells(rows, column)))
     numbered = [re.fullmatch(r"([A-Z][a-z]?|[A-Z]+)[-_ ]?\d+", cell) for cell in cells]
     prefixes = {match[1] for match in numbered if match}
     return (

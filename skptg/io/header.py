@@ -1,15 +1,23 @@
 """Finding the header among the first rows of a text file or a sheet."""
 
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
-from .cells import is_missing, looks_like_formula, looks_like_number, names_formulas
+from .cells import (
+    is_missing,
+    is_miswritten_formula,
+    looks_like_formula,
+    looks_like_number,
+    names_formulas,
+)
 from .messages import logger, quoted
 from .rows import InputFile
 
 #: How many rows are examined. Titles and comments may fill the first half.
 HEAD_ROWS = 400
+BODY_ROWS = 20
 
 Row = Sequence[str]
 CellTest = Callable[[str], bool]
@@ -32,37 +40,34 @@ def find_header(file: InputFile, head: Sequence[Row]) -> Header:
     if not rows:
         raise ValueError(f"{file} has no header and no rows.")
     first = min(rows)
-    uncommented = [row for row in rows.values() if not is_comment(row)] or list(rows.values())
-    body = uncommented[len(uncommented) // 2 :][-20:]
-    width = median_low(map(_n_filled, body))
-    tests = _column_tests(body)
+    if file.skip_rows is not None:
+        return Header(list(head[first]), first + 1)
 
-    start = next((i for i, row in rows.items() if _is_data(row, tests, width)), len(head))
-    above = [i for i in rows if i < start and (not is_comment(rows[i]) or _spans(rows[i], width))]
+    shape = _Shape(list(rows.values()))
+    named = next((i for i, row in rows.items() if shape.is_named(row)), -1)
+    # A lone formula above a header is a title, and Nacl at the top of a bare list is no header.
+    data = (
+        i
+        for i, row in rows.items()
+        if (i > named or shape.is_wide(row)) and shape.fits(row, any_case=named < 0)
+    )
+    start = next(data, None)
+    above = {
+        i: row for i, row in rows.items() if (start is None or i < start) and shape.may_head(row)
+    }
     if not above:
         logger.info(f"{file} has no header: its first row is taken as data.")
-        n_columns = max(len(row) for row in [rows[start], *body])
+        n_columns = max(len(row) for row in [rows[start or first], *shape.body])
         names = ["formula"] if n_columns == 1 else [f"column {i + 1}" for i in range(n_columns)]
-        return Header(names, start)
+        return Header(names, start or first)
 
-    def likelihood(i: int) -> tuple[bool, ...]:
-        row = rows[i]
-        is_named = any(map(names_formulas, row)) and not row[0].endswith(":")
-        return (
-            is_named and _n_filled(row) > width / 2,
-            _n_filled(row) > width / 2,
-            not is_comment(row) and not row[0].endswith(":"),
-            not any(map(looks_like_number, row)),
-            _n_filled(row) >= width,
-            # An empty row usually parts the titles from the table.
-            start < len(head) and all(j in rows for j in range(i, above[-1])),
-        )
-
-    # Without numbers or formulas to mark the data, any later row may be data.
-    wide = (i for i in above if _n_filled(rows[i]) > width / 2 and not is_comment(rows[i]))
-    last = above[-1] if start < len(head) else next(wide, above[-1])
-    best = max((i for i in above if i <= last), key=likelihood)
-    best = best if file.skip_rows is None else first
+    if start is None:  # No numbers or formulas mark the data, so any later row may be data.
+        wide = (i for i, row in above.items() if shape.is_wide(row) and not is_comment(row))
+        best = next(wide, min(above))
+    else:
+        # An empty row usually parts the titles from the table.
+        last_gap = max((i for i in range(max(above)) if i not in rows), default=-1)
+        best = max(above, key=lambda i: (*shape.likeness_to_header(rows[i]), i > last_gap))
     if best > first:
         title = quoted(next(filter(None, rows[first])))
         logger.info(f"{file}: taking row {best + 1} as the header, below {title}.")
@@ -80,32 +85,64 @@ def _n_filled(row: Row) -> int:
     return sum(map(bool, row)) + (len(row) > 1 and not row[0] and bool(row[1]))
 
 
-def _spans(comment: Row, width: int) -> bool:
-    """Say whether a comment may be the header, as in "# formula,gap" or "#,formula,gap"."""
-    return _n_filled(comment) >= width > 1 or comment[0].lstrip("# ").casefold() == "formula"
+class _Shape:
+    """The table's width, and its columns of numbers and of formulas, judged from its last rows."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        rows = [row for row in rows if not is_comment(row)] or rows
+        named = (i + 1 for i, row in enumerate(rows[:-1]) if "formula" in map(str.casefold, row))
+        self.body = rows[max(len(rows) // 2, next(named, 0)) :][-BODY_ROWS:]
+        self.width = median_low(map(_n_filled, self.body))
+        self.tests: dict[int, CellTest] = {}
+        for column, cells in enumerate(zip_longest(*self.body, fillvalue="")):
+            filled = list(filter(_has_value, cells))
+            for test in looks_like_number, looks_like_formula:
+                if sum(map(test, filled)) > len(filled) / 2:
+                    self.tests[column] = test
+                    break
+
+    def is_wide(self, row: Row) -> bool:
+        return _n_filled(row) > self.width / 2
+
+    def is_named(self, row: Row) -> bool:
+        """Say whether a row has a usual name above a column of formulas."""
+        cells = [cell for i, cell in enumerate(row) if self.tests.get(i) is not looks_like_number]
+        if looks_like_formula in self.tests.values():
+            cells = [cell for i, cell in enumerate(row) if self.tests.get(i) is looks_like_formula]
+        return self.is_wide(row) and any(map(names_formulas, cells))
+
+    def may_head(self, row: Row) -> bool:
+        """Rule out comments, but for the likes of "# formula,gap" and "#,formula,gap"."""
+        spans = _n_filled(row) >= self.width > 1 and not any(map(looks_like_number, row))
+        return not is_comment(row) or spans or row[0].lstrip("# ").casefold() == "formula"
+
+    def likeness_to_header(self, row: Row) -> tuple[bool, ...]:
+        """Return the signs of a header, the strongest first."""
+        return (
+            self.is_named(row),
+            self.is_wide(row),
+            not is_comment(row) and not row[0].endswith(":"),
+            not any(map(looks_like_number, row)),
+            _n_filled(row) >= self.width,
+        )
+
+    def fits(self, row: Row, *, any_case: bool) -> bool:
+        """Say whether a row is data: it fits every column, or has a formula and a number."""
+        results = [
+            (
+                test,
+                test(cell)
+                or (any_case and test is looks_like_formula and is_miswritten_formula(cell)),
+            )
+            for column, cell in enumerate(row)
+            if (test := self.tests.get(column)) and _has_value(cell)
+        ]
+        passed = {test for test, is_fit in results if is_fit}
+        is_lone_number = passed == {looks_like_number} and not self.is_wide(row)
+        if not passed or is_lone_number or is_comment(row):
+            return False
+        return len(passed) == 2 or all(is_fit for _, is_fit in results)
 
 
-def _column_tests(body: Sequence[Row]) -> dict[int, CellTest]:
-    """Return the test that most cells pass, for each column of numbers or of formulas."""
-    tests: dict[int, CellTest] = {}
-    for column in range(max(map(len, body))):
-        cells = [row[column] for row in body if column < len(row) and not is_missing(row[column])]
-        for test in looks_like_number, looks_like_formula:
-            if sum(map(test, cells)) > len(cells) / 2:
-                tests[column] = test
-                break
-    return tests
-
-
-def _is_data(row: Row, tests: dict[int, CellTest], width: int) -> bool:
-    """Say whether a row fits the columns: all of them, or both a formula and a number."""
-    fits = [
-        (test, test(row[column]))
-        for column, test in tests.items()
-        if column < len(row) and (row[column] == "NaN" or not is_missing(row[column]))
-    ]
-    passed = {test for test, is_fit in fits if is_fit}
-    if not passed or is_comment(row):
-        return False
-    has_lone_number = passed == {looks_like_number} and _n_filled(row) <= width / 2
-    return len(passed) == 2 or (all(is_fit for _, is_fit in fits) and not has_lone_number)
+def _has_value(cell: str) -> bool:
+    return cell == "NaN" or not is_missing(cell)

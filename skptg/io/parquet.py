@@ -45,27 +45,25 @@ def _without_views(table: pa.Table) -> pa.Table:
 
 
 def _with_portable_metadata(table: pa.Table, positions: np.ndarray, n_rows: int) -> pa.Table:
-    """Keep only the metadata that stays true when rows are dropped and columns added."""
+    """Make pandas's metadata stay true when rows are dropped and columns added."""
     if not (pandas := table.schema.pandas_metadata):
-        return table.replace_schema_metadata()
-    indexes = []
-    for index in pandas["index_columns"]:
-        if isinstance(index, str):
-            indexes.append(index)
-            continue
-        # pandas stores an evenly spaced index in the metadata alone.
+        return table
+    indexes = [index for index in pandas["index_columns"] if isinstance(index, str)]
+    # An evenly spaced index is stored in the metadata alone.
+    for index in (index for index in pandas["index_columns"] if isinstance(index, dict)):
         name, labels = index["name"], range(index["start"], index["stop"], index["step"])
-        if name is not None and len(labels) == n_rows:
-            field = "__index_level_0__" if str(name) in table.column_names else str(name)
+        if len(labels) == n_rows and (name is not None or labels != range(n_rows)):
+            is_free = name is not None and str(name) not in table.column_names
+            field = str(name) if is_free else "__index_level_0__"
             table = table.append_column(field, [labels.start + labels.step * positions])
             kinds = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
             pandas["columns"].append({"name": name, "field_name": field, **kinds})
             indexes.append(field)
-        elif labels != range(n_rows):
-            indexes.append(index)
-    # Column labels that were numbers or tuples could not be restored beside ours, which are text.
-    pandas |= {"index_columns": indexes, "column_indexes": []}
-    return table.replace_schema_metadata({"pandas": json.dumps(pandas)})
+    pandas["index_columns"] = indexes
+    # pandas would try to turn our labels too into numbers or tuples.
+    if [level["pandas_type"] for level in pandas.get("column_indexes", [])] != ["unicode"]:
+        pandas["column_indexes"] = []
+    return table.replace_schema_metadata(table.schema.metadata | {b"pandas": json.dumps(pandas)})
 
 
 @contextmanager

@@ -27,11 +27,11 @@ DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
 ENCODING_SAMPLE_BYTES = 2**22
+RARE_SEPARATORS = "\t;|"
 SEPARATOR_SAMPLE_LINES = 40
 MAX_CELL_CHARACTERS = 2**24
 
-# One word of a formula that is written with spaces, as in "Al0.5 Co1 (OH)2".
-_TERM = re.compile(r"[(\[]*[A-Z][a-z]?[\d.]*|.*[)\]][\d.]*|\W+")
+_LABEL_NAME = r"(?i)samples?|id|no\.?|name|label"
 
 
 def read_text(file: InputFile) -> Iterator[Rows]:
@@ -160,27 +160,46 @@ class _Records:
 def _separator(file: InputFile, head: list[str]) -> str:
     if {".tsv", ".tab"} & {suffix.lower() for suffix in file.path.suffixes[-2:]}:
         return "\t"
-    lines = [line for line in head if line.strip() and not is_comment([line])]
-    # The last lines are clear of any titles. Spaces that align columns count as one.
-    sample = [re.sub(" +", " ", line.strip(" \r\n"))[:4096] for line in lines]
-    sample = sample[-SEPARATOR_SAMPLE_LINES:]
-    dialect = clevercsv.Detector().detect("\n".join(sample), ",;\t| ") if sample else None
+    lines = [line for line in head if line.strip()]
+    lines = [line for line in lines if not is_comment([line])] or lines
+    # Titles would mislead, so start at a header that is plain to see, or else take the last lines.
+    named = (i for i, line in enumerate(lines) if any(map(names_formulas, _split_anywhere(line))))
+    start = next(named, None)
+    lines = lines[start:]
+    sample = lines[-SEPARATOR_SAMPLE_LINES:] if start is None else lines[:SEPARATOR_SAMPLE_LINES]
+    # Commas and spaces are common within cells, so they yield to a rarer mark in every line.
+    rare = [mark for mark in RARE_SEPARATORS if all(mark in line for line in lines)]
+    # Spaces that align columns count as one, and CleverCSV refuses a NUL.
+    text = "\n".join(re.sub("[ \0]+", " ", line.strip(" \r\n"))[:2048] for line in sample)
+    dialect = clevercsv.Detector().detect(text, rare or f"{RARE_SEPARATORS}, ") if text else None
     if dialect and dialect.delimiter not in (None, "", " "):
         return str(dialect.delimiter)
-    return " " if _spaces_part_columns(lines) else ","
+    return rare[0] if rare else " " if _spaces_part_columns(lines) else ","
+
+
+def _split_anywhere(line: str) -> list[str]:
+    return [cell.strip('"') for cell in re.split(f"[{RARE_SEPARATORS},]", line.strip())]
 
 
 def _spaces_part_columns(lines: list[str]) -> bool:
     """Tell "NaCl 8.5", which is two cells, from "Fe2 O3", which is one."""
-    if not lines or (len(lines[0].split()) == 1 and names_formulas(lines[0])):
+    rows = [line.split() for line in lines]
+    body = rows[len(rows) // 2 :]
+    header = next((row for row in reversed(rows) if any(map(names_formulas, row))), None)
+    if not rows or (header and len(header) == 1 and _starts_with_formula(rows, header)):
         return False
-    body = [line.split() for line in lines[len(lines) // 2 :]]
-    return sum(map(_are_cells, body)) >= len(body) / 2
+    if sum(len(row) > 1 and any(map(looks_like_number, row)) for row in body) >= len(body) / 2:
+        return True
+    # Without numbers, only a header can show that words are cells. "chemical formula" does not.
+    header = header or rows[0]
+    is_one_name = names_formulas(" ".join(header)) and not re.fullmatch(_LABEL_NAME, header[0])
+    is_header = any(word.isalpha() and not looks_like_formula(word) for word in header)
+    return is_header and not is_one_name and len(header) == mode(map(len, body)) > 1
 
 
-def _are_cells(words: list[str]) -> bool:
-    has_value = any(looks_like_number(word) or looks_like_formula(word) for word in words)
-    return len(words) > 1 and has_value and not all(map(_TERM.fullmatch, words))
+def _starts_with_formula(rows: list[list[str]], header: list[str]) -> bool:
+    """Say whether formulas follow `header` at once, so that it is no title."""
+    return any(row == header and looks_like_formula(below[0]) for row, below in pairwise(rows))
 
 
 def _has_space_after(separator: str, head: list[str]) -> bool:

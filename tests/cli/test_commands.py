@@ -304,3 +304,81 @@ def test_weights_give_the_same_result_as_the_atoms_that_they_stand_for(command):
         results.append(pd.read_csv("out.csv").filter(regex="(?i)^(mae|predicted)$").to_numpy())
     assert results[0].size
     np.testing.assert_allclose(*results, rtol=0.02)
+
+
+STEELS = "T,C,Si,Mn,Cr,HV\n865,0.35,0.21,0.77,,235\n870,0.4,0.3,0.74,1.1,249\n"
+GLASSES = 'Material;W% SiO2;"Na2O, wt%";P;Tg\nsoda;75,5;24,5;1;750\npure;100;-;1;1450\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "options"),
+    [
+        (STEELS, {"C": [0.35, 0.4], "Si": [0.21, 0.3], "Mn": [0.77, 0.74], "Cr": [0, 1.1]},
+         {"amounts": "weight", "balance": "Fe"}),
+        (GLASSES, {"SiO2": [75.5, 100], "Na2O": [24.5, 0]}, {"amounts": "weight"}),
+        ("Ni (at%),Al (at%)\nbal.,25\nbal.,50\n", {"Ni": [75, 50], "Al": [25, 50]}, {}),
+        ("Co,Cr,Ni\n1,1,1\n1,2,1\n", {"Co": [1, 1], "Cr": [1, 2], "Ni": [1, 1]},
+         {"normalize": True}),
+    ],
+)  # fmt: skip
+def test_the_error_for_components_gives_a_command_that_works(content, columns, options):
+    command = refusal("featurize in.csv --table standard", content).split("\n  skptg ")[1]
+    formulas = skptg.compositions_from_columns(pd.DataFrame(columns), **options)
+    expected = PeriodicTableFeaturizer("standard").transform(formulas)
+    np.testing.assert_allclose(frame_of(run(command)).iloc[:, -2:], expected)
+
+
+def test_components_need_a_balance_or_a_whole():
+    message = refusal("featurize in.csv --components C,Si,Mn,Cr", STEELS)
+    assert "2 of 2 rows" in message
+    assert "--balance" in message
+    assert "no column 'Mo'" in refusal("featurize in.csv --components C,Mo --balance Fe")
+    assert "need --components" in refusal("featurize train.csv --balance Fe")
+    assert "--total 100" in refusal("featurize in.csv --components Si --balance Al")
+
+
+def test_a_header_can_say_that_formulas_are_by_weight():
+    stated = run("featurize in.csv", "Composition (wt%)\nFe70Cr30\n")
+    assert stated.stdout == run("featurize in.csv --amounts weight").stdout
+    assert stated.stdout != run("featurize in.csv --amounts atoms").stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["compare {} -d standard --folds 2", "predict {0} {0}", "table {} --target y --layout cone"],
+)
+def test_components_give_the_same_result_as_their_formulas(command):
+    shares = np.random.default_rng(0).uniform(1, 30, (30, 2)).round(1)
+    alloys = pd.DataFrame(shares, columns=["Al (wt%)", "W (wt%)"])
+    formulas = skptg.compositions_from_columns(alloys, balance="Ti").to_frame()
+    results = []
+    for frame, options in [(formulas, ""), (alloys, "--components Al,W --balance Ti")]:
+        frame.assign(y=shares @ [1, 2]).to_csv("a.csv", index=False)
+        run(f"{command.format('a.csv')} {options} -o out.csv")
+        results.append(pd.read_csv("out.csv").filter(regex="^(mae|predicted|u1)$").to_numpy())
+    assert results[0].size
+    np.testing.assert_allclose(*results)
+
+
+def test_every_kind_of_bad_row_is_dropped_and_listed():
+    bad_rows = ["Xx,1", "OgO,1", "Si,", "Si,about 2", "Si,<1E-10", 'Si,"1,5"', "Si,1,5", "Si"]
+    content = Path("train.csv").read_text() + "\n".join(bad_rows)
+    assert "--drop-bad-rows" in refusal(f"compare in.csv {QUICK}", content)
+    result = run(f"compare in.csv {QUICK} --drop-bad-rows --bad-rows bad.csv -o dropped.csv")
+    run(f"compare train.csv {QUICK} -o clean.csv")
+    assert pd.read_csv("dropped.csv")["mae"].equals(pd.read_csv("clean.csv")["mae"])
+    assert f"8 of {len(FORMULAS) + 8} rows are left out" in result.stderr
+    listed = pd.read_csv("bad.csv")
+    assert listed["row"].tolist() == list(range(len(FORMULAS) + 2, len(FORMULAS) + 10))
+    assert "--limit-as-value" in listed["reason"][4]
+
+
+def test_every_row_left_empty_is_listed_and_keeps_its_cells(small_batches):
+    content = "formula,n\nH,1\n" + "Xx,2\n" * 6 + "OgO,3\nHe,4,5\nLi,6\n"
+    result = run("featurize in.csv --on-error nan --bad-rows bad.xlsx", content)
+    listed = pd.read_excel("bad.xlsx").set_index("row")["reason"]
+    assert listed.index.tolist() == list(range(3, 11))
+    assert "has no Og" in listed[9]
+    assert result.stderr.count(" of 10 rows") == 1
+    assert "8 of 10 rows" in result.stderr
+    assert '\nHe,"4,5",,,\n' in result.stdout

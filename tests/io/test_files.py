@@ -25,16 +25,6 @@ from skptg.io.writing import with_columns, write_tables
 CLEAN = "formula,gap\nFe2O3,2.2\nNaN,-0.5\n"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="in.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_rows(InputFile(path, **options))
-
-    return read
-
-
 def workbook(**sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
