@@ -1,6 +1,6 @@
 """Reading formulas: correctness and speed, beside CBFV, matminer and pymatgen.
 
-python benchmarks/formulas.py SHARED [cases] [agreement] [speed] [kinds] [startup]
+python benchmarks/formulas.py SHARED [cases] [agreement] [refusals] [lab] [speed] [kinds] [startup]
 """
 
 import io
@@ -25,11 +25,32 @@ from skptg import PeriodicTableFeaturizer, parse_formula
 from skptg.chemistry import SYMBOLS, fraction_matrix
 
 
+SKIPPED = ("lab", "files")
+LAB_COLUMNS = {
+    "estm.xlsx": "Formula",
+    "mpea.csv": "FORMULA",
+    "obelix_train.csv": "Reduced Composition",
+    "obelix_test.csv": "Reduced Composition",
+    "supercon.csv": "name",
+    "xiong_dmax.csv": "Alloy Formula",
+}
+
+
+def formula_rows(data, pattern):
+    """Return the formula columns of the reference files outside lab/ and files/, as one."""
+    paths = [path for path in sorted(data.rglob(pattern)) if path.parent.name not in SKIPPED]
+    frames = (pd.read_csv(path, keep_default_na=False) for path in paths)
+    return pd.concat(frame["formula"] for frame in frames if "formula" in frame)
+
+
 def distinct_formulas(data):
-    """Return every distinct formula in the CSV files, in a seeded random order."""
-    frames = (pd.read_csv(path, keep_default_na=False) for path in sorted(data.rglob("*.csv")))
-    formulas = pd.concat(frame["formula"] for frame in frames if "formula" in frame)
-    return formulas.drop_duplicates().sample(frac=1, random_state=0).tolist()
+    """Return every distinct formula in the CSV files that is read, in a seeded random order."""
+    formulas = formula_rows(data, "*.csv").drop_duplicates().sample(frac=1, random_state=0)
+    return formulas[~is_refused(formulas)].tolist()
+
+
+def is_refused(formulas):
+    return np.diff(fraction_matrix(formulas, on_error="nan").indptr) == 0
 
 
 def rate(function, n_rows, repeat=3):
@@ -75,6 +96,23 @@ def agreement(data):
         ours = dict(zip((SYMBOLS[column] for column in columns), fractions, strict=True))
         agree += same(parse_formula(formula), theirs) and same(ours, their_fractions)
     row("Agreement with pymatgen", f"{agree:,} of {len(formulas):,} distinct formulas", "all")
+
+
+def refusals(data):
+    rows = formula_rows(data, "*.csv*")
+    refused = rows[is_refused(rows)]
+    figure = (
+        f"{len(refused)} of {len(rows):,} rows; {refused.nunique()} of {rows.nunique():,} distinct"
+    )
+    row("Refused outside `lab/`", figure, "at most 1 in 20,000")
+    row("Which", ", ".join(f"`{formula}`" for formula in sorted(set(refused))), "")
+
+
+def lab(data):
+    for name, column in LAB_COLUMNS.items():
+        read = pd.read_excel if name.endswith(".xlsx") else pd.read_csv
+        formulas = read(data / "lab" / name, keep_default_na=False)[column]
+        row(f"Refused in `{name}`", f"{is_refused(formulas).sum()} of {len(formulas):,} rows", "")
 
 
 def cbfv_rate(formulas):
@@ -152,7 +190,9 @@ def startup(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = {part.__name__: part for part in (cases, agreement, speed, kinds, startup)}
+    parts = {
+        part.__name__: part for part in (cases, agreement, refusals, lab, speed, kinds, startup)
+    }
     row("What", "Result", "Target")
     print("|---|---|---|")
     for name in sys.argv[2:] or parts:

@@ -109,7 +109,7 @@ def read_components(
     values, errors = _numbers(frame, components, balance)
 
     whole = total or _stated_whole(headers) or _apparent_whole(values, headers, amounts, balance)
-    shares = values / [header.whole or whole for header in headers]
+    shares: Array = values / np.array([header.whole or whole for header in headers])
     if balance is not None:
         components, shares = _with_balance(components, shares, balance)
     errors = _wrong_totals(shares.sum(axis=1), whole, normalize) | errors

@@ -8,7 +8,7 @@ from functools import cache
 from .elements import ATOMIC_NUMBER, SYMBOLS
 from .formula import Amounts, parse_formula
 from .formula.hints import recased
-from .formula.markup import DIGITS, SUBSCRIPTS
+from .formula.markup import FULL_SIZE
 
 _WHOLES = {"%|percent(?:age)?|pct": 100.0, "frac(?:tion)?": 1.0, "ppm": 1e6}
 _SCALE = "|".join(_WHOLES)
@@ -36,7 +36,7 @@ _FORMS = [
         rf"{_NAME}{_FILLER}(?P<unit>)",
     )
 ]
-_FULL_SIZE = str.maketrans(SUBSCRIPTS + "％（）", DIGITS + "%()")
+_NARROW = FULL_SIZE | str.maketrans("％（）", "%()")
 # Without a unit, these are far likelier to be a temperature, a roughness or a row's number.
 _USUALLY_PROPERTIES = {"Tc", "Tm", "Pa", "Ra", "Ac", "At", *SYMBOLS[96:]}
 # Any other run of capitals, such as HV, YS or BCC, is an abbreviation.
@@ -104,7 +104,7 @@ def read_header(header: object) -> Header | None:
     """Read a header that is known to be a component's, whatever its capitals."""
     if not isinstance(header, str) or len(header) > 100:
         return None
-    text = header.translate(_FULL_SIZE).strip()
+    text = header.translate(_NARROW).strip()
     for form in _FORMS:
         if (match := form.fullmatch(text)) and (component := _component(match["name"])):
             return Header(component, match["name"], _basis(match["unit"]), _whole(match))

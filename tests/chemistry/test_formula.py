@@ -1,20 +1,22 @@
 import json
 import math
+import random
 import re
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pymatgen.core import Composition
 
 from skptg import parse_formula
-from skptg.chemistry import SYMBOLS
+from skptg.chemistry import SYMBOLS, format_formula
 from skptg.chemistry.formula.grammar import MAX_DEPTH
-from skptg.chemistry.formula.parsing import MAX_LENGTH, plain_form, rewrite
-from skptg.chemistry.formula.terms import read_terms
+from skptg.chemistry.formula.parsing import MAX_LENGTH, rewrite
+from skptg.chemistry.formula.plain import is_plain
+from skptg.chemistry.formula.terms import count_atoms
 
 # Model-labelled spellings.
 CASES = json.loads(Path(__file__).with_name("formula_cases.json").read_text(encoding="utf-8"))
@@ -76,8 +78,6 @@ def test_spellings_agree_with_pymatgen_on_the_plain_formula(plain, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "YBCO",
-        "Ti6Al4V",
         "Li1.2H2O4",
         "Ca1.5H2Os",
         "Na0.3(H2O)1.3CoO2",
@@ -197,7 +197,8 @@ def test_an_unknown_option_is_refused():
 
 # Without iodine, vanadium and hydrogen, no Roman numeral or hydrate comes up by chance.
 symbols = st.sampled_from([symbol for symbol in SYMBOLS if symbol not in ("I", "V", "H")])
-numbers = st.integers(1, 999).map(str) | st.sampled_from(["0.25", "0.007", "1/3", "2.5e-07"])
+# Nor do these amounts add up to the 1 or the 100 of an alloy.
+numbers = st.integers(2, 29).map(str) | st.sampled_from(["0.21", "0.007", "1/7", "2.5e-07"])
 trees = st.recursive(
     st.lists(st.tuples(symbols, numbers), min_size=1, max_size=3),
     lambda inner: st.lists(st.tuples(symbols | inner, numbers), min_size=1, max_size=3),
@@ -241,6 +242,38 @@ def test_amounts_round_trip_exactly(amounts):
     assert parse_formula("".join(f"{symbol}{n}" for symbol, n in amounts.items())) == amounts
 
 
+def test_writing_every_amount_gets_a_formula_read():
+    rng = random.Random(0)
+    suspects = ["Ti", "Al", "V", "I", "Y", "O", "H", "C", "N", "S", "Cl", "Cu", "Ba", "Si", "B"]
+    for _ in range(3000):
+        chosen = rng.sample(suspects, rng.randint(2, 5))
+        atoms = {symbol: rng.choice([1, 1, 2, 3, 4, 6, 20, 0.5, 1.5, 2.6]) for symbol in chosen}
+        for space in ("", " "):
+            assert parse_formula(space.join(f"{s}{n}" for s, n in atoms.items())) == atoms
+        assert parse_formula(format_formula(atoms)) == atoms
+
+
+@pytest.mark.parametrize(
+    ("atoms", "formula"),
+    [
+        ({"K": 1, "O": 1, "H": 1, "Fe": 0}, "KOH"),
+        ({"B": 1, "F": 1, "O": 1}, "B1F1O1"),
+        ({"Al": 203}, "Al203.0"),
+        ({"Li": 1, "Ni": 0.8, "Co": 0.202}, "Li1.0Ni0.80Co0.2020"),
+        ({"Fe": 1, "B": 1e-9}, "FeB1e-09"),
+    ],
+)
+def test_formulas_are_written_so_that_they_are_read_back(atoms, formula):
+    assert format_formula(atoms) == formula
+    assert parse_formula(formula) == {symbol: n for symbol, n in atoms.items() if n}
+
+
+@pytest.mark.parametrize("atoms", [{}, {"Fe": 0}, {"Fe": -1}, {"FeO": 1}, {"Fe": math.nan}])
+def test_impossible_amounts_are_not_written(atoms):
+    with pytest.raises(ValueError, match="Cannot write"):
+        format_formula(atoms)
+
+
 PLAIN_PIECES = [*"HOIVCFBPS()()0125. ", "Fe", "Ga", "Be", "Ta", "H2O", "BCC", "e-5", "0.5", "NH3"]
 PIECES = [*PLAIN_PIECES, *"[]{}·*-+/,_^$\\₂⁺½αδxeED\n\u200b", "<sub>", "</sub>", "(s)", "\\ce{"]
 
@@ -260,19 +293,26 @@ def test_any_text_gives_a_result_or_a_value_error(text, amounts):
         assert all(symbol in SYMBOLS and 0 < n < math.inf for symbol, n in atoms.items())
 
 
-def outcome(stage, text, amounts):
-    try:
-        return [values.tolist() for values in read_terms([stage(text, amounts)])]
-    except ValueError:
-        return None
-
-
-@settings(seeded, max_examples=400)
-@given(
-    st.lists(st.sampled_from(PLAIN_PIECES), max_size=7).map("".join),
-    st.sampled_from(["atoms", "weight"]),
-)
-@example("Fe(BCC)", "atoms")
-@example("BCC Fe", "atoms")
-def test_skipping_the_first_stages_changes_nothing(text, amounts):
-    assert outcome(plain_form, text, amounts) == outcome(rewrite, text, amounts)
+def test_skipping_the_first_stages_changes_nothing():
+    rng = random.Random(0)
+    pieces = [
+        *PLAIN_PIECES,
+        *"Y346789",
+        "Ti",
+        "Al",
+        "Cu",
+        "Ba",
+        "Ni",
+        "Sn",
+        "10",
+        "25",
+        "95",
+        "203",
+    ]
+    texts = ["".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(20_000)]
+    texts += [case["input"] for case in CASES] + ["Fe(BCC)", "BCC Fe"]
+    for amounts in ("atoms", "weight"):
+        passed = [text for text in texts if is_plain(text, amounts)]
+        assert len(passed) > 100
+        for text in passed:
+            assert count_atoms(text) == count_atoms(rewrite(text, amounts)), text

@@ -5,7 +5,7 @@ import unicodedata
 
 from skptg.chemistry.elements import SYMBOLS
 
-from .doubts import Refusal
+from .errors import FormulaError
 
 _LATIN = str.maketrans(
     "АВСЕНІКМОРЅТХУасеіорѕухΑΒΕΖΗΙΚΜΝΟΡΤΥΧοK", "ABCEHIKMOPSTXYaceiopsyxABEZHIKMNOPTYXoK"
@@ -13,6 +13,8 @@ _LATIN = str.maketrans(
 _BY_LOWER_CASE = {symbol.lower(): symbol for symbol in SYMBOLS[:94]}
 _ABBREVIATIONS = {"MA": "(CH3NH3)", "FA": "(CH(NH2)2)"}
 _CATION = re.compile("[MF]A(?=Pb|Sn|Ge|[0-9.])")
+# GDC10 and PA66 are no GdC10 and Pa66, but CAF2 is CaF2.
+_CODE = re.compile("[A-Z]{2,}[0-9]{2,}[A-Z]?|[A-Z]{2}[0-9]|[A-Z]*[^OSFLNE0-9][0-9]")
 _VARIABLE = "is a variable; put a number in its place"
 
 # The first pattern that matches at the character gives the cause, and what may replace the match.
@@ -59,25 +61,25 @@ _HINTS: list[tuple[str, str, str | None]] = [
 ]
 
 
-def explain_stray(text: str, position: int) -> Refusal:
-    """Return the Refusal of a text that cannot go on at `position`."""
+def explain_stray(text: str, position: int) -> FormulaError:
+    """Return the FormulaError of a text that cannot go on at `position`."""
     character, pair = text[position : position + 1], text[position : position + 2]
     if character != character.translate(_LATIN):
         cause = f"{_named(character)} only looks like a Latin letter"
-        return Refusal(cause, position, text.translate(_LATIN))
+        return FormulaError(cause, position, text.translate(_LATIN))
     for start in (position, position - 1):
         if cation := _CATION.match(text, start):
             spelled = text[:start] + _ABBREVIATIONS[cation[0]] + text[cation.end() :]
-            return Refusal(f"{cation[0]!r} is an abbreviation", start, spelled)
+            return FormulaError(f"{cation[0]!r} is an abbreviation", start, spelled)
     if re.fullmatch("[A-Z][xyz]", pair) and character in SYMBOLS:
         position += 1
     for pattern, cause, replacement in _HINTS:
         if match := re.compile(pattern).match(text, position):
-            spelling = recased(text)
+            spelling = None if _CODE.fullmatch(text) else recased(text)
             if replacement is not None:
                 spelling = text[:position] + replacement + text[match.end() :]
-            return Refusal(cause.replace("{found!r}", repr(match[0][:20])), position, spelling)
-    return Refusal(f"{_named(character)} has no place in a formula", position)
+            return FormulaError(cause.replace("{found!r}", repr(match[0][:20])), position, spelling)
+    return FormulaError(f"{_named(character)} has no place in a formula", position)
 
 
 def _named(character: str) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 DIGITS = "0123456789"
 SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
+FULL_SIZE = str.maketrans(SUBSCRIPTS, DIGITS)
 _LOWERED = str.maketrans(DIGITS, SUBSCRIPTS, " ")
 _RAISED = str.maketrans(DIGITS + "+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
 _SAME_AS = {
@@ -88,6 +89,8 @@ def _superscript(match: re.Match[str]) -> str:
 _CHARACTERS = _rules(
     (r"&#?\w{1,8};", lambda match: html.unescape(match[0])),
     (r"[^ -~₀-₉·]", _character),
+    # Exports leave quotation marks round a cell.
+    (r"""\A\s*+["'`“”„‘«]++([^"`“”»]*?)["'`“”»]++\s*+\Z""", lambda match: match[1]),
 )
 _MARKUP = _rules(
     (r"(?i)</?(?:i|b|em|strong)>", ""),

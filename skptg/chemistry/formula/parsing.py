@@ -2,17 +2,27 @@
 
 import math
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
-from itertools import groupby
 from typing import Literal
 
-from skptg.chemistry.elements import SYMBOLS
+from skptg.chemistry.elements import ATOMIC_NUMBER
 
-from .doubts import Refusal, hidden_adduct
+from .ambiguities import check_one_reading
+from .brackets import share_out
+from .errors import AmbiguityError, FormulaError
 from .grammar import Reader
-from .markup import LATTICES, BareText
-from .terms import read_terms
+from .markup import FULL_SIZE, BareText
+from .mixtures import check_molar
+from .names import check_name
+from .plain import is_plain
+from .slips import check_letters, check_slips
+from .spaces import check_spaces
+from .terms import count_atoms
+from .tree import Part, brackets, plain
 from .weights import atomic_weights, join_by_weight
+from .writing import spellings
 
 Amounts = Literal["atoms", "weight"]
 
@@ -22,34 +32,15 @@ TOO_MANY_ATOMS = "its amounts are too large for a float"
 
 _MAX_REPAIRS = 6
 _MAX_SHOWN = 60
-
-
-def _symbol_pattern() -> str:
-    """Return a branch for each capital, which is quicker to match than one for each symbol."""
-    branches = []
-    for capital, group in groupby(sorted(SYMBOLS), key=lambda symbol: symbol[0]):
-        seconds = "".join(symbol[1:] for symbol in group)
-        optional = "?+" if capital in SYMBOLS else ""
-        branches.append(f"{capital}[{seconds}]{optional}" if seconds else capital)
-    return f"(?:{'|'.join(branches)})"
-
-
-_SYMBOL = _symbol_pattern()
-_NUMBER = r"(?!0[0-9])[0-9]{1,30}+(?:\.[0-9]{1,30}+|)(?:e[-+][0-9][0-9]?+|)"
-_TERMS = rf"(?:{_SYMBOL}(?:{_NUMBER}|) ?+)++"
-_GROUP = rf"\((?!(?:[IV]+|[A-Z][a-z]?|{LATTICES}) ?\)){_TERMS}\)(?:{_NUMBER}|) ?+"
-# Text that the first two stages would leave as it is, short of the doubts that plain_form checks.
-_PLAIN = {
-    "atoms": re.compile(rf"(?!(?:{LATTICES}) )(?:{_TERMS}|{_GROUP})++"),
-    "weight": re.compile(rf"(?:{_SYMBOL}{_NUMBER} ?+)++"),
-}
+_DIGIT = re.compile("[0-9]")
 
 
 def parse_formula(formula: str, *, amounts: Amounts = "atoms") -> dict[str, float]:
     """Read a chemical formula as people write it, or say why it cannot be read.
 
     Brackets, fractions, subscripts in Unicode, LaTeX or HTML, hydrates, molar mixtures and phase
-    labels are all understood. Text with a variable, or with two readings, is refused.
+    labels are all understood. Text with a variable, or with two readings, is refused, and so
+    is a name or a slip that happens to spell elements.
 
     Parameters
     ----------
@@ -83,12 +74,10 @@ def parse_formula(formula: str, *, amounts: Amounts = "atoms") -> dict[str, floa
     try:
         if not isinstance(formula, str):
             raise ValueError(why_not_text(formula))
-        _, columns, counts = read_terms([plain_form(formula, amounts)])
+        atoms = count_atoms(plain_form(formula, amounts))
         if amounts == "weight":
-            counts = counts / atomic_weights()[columns]
-        atoms: dict[str, float] = {}
-        for column, count in zip(columns.tolist(), counts.tolist(), strict=True):
-            atoms[SYMBOLS[column]] = atoms.get(SYMBOLS[column], 0.0) + count
+            weights = atomic_weights().tolist()
+            atoms = {symbol: n / weights[ATOMIC_NUMBER[symbol] - 1] for symbol, n in atoms.items()}
         total = sum(atoms.values())
         if not 0 < total < math.inf:
             raise ValueError(TOO_MANY_ATOMS if total else NO_ATOMS)
@@ -97,6 +86,38 @@ def parse_formula(formula: str, *, amounts: Amounts = "atoms") -> dict[str, floa
     if amounts == "weight":
         return {symbol: count / total for symbol, count in atoms.items()}
     return atoms
+
+
+def format_formula(atoms: Mapping[str, float]) -> str:
+    """Write amounts as the shortest formula that `parse_formula` reads back.
+
+    Parameters
+    ----------
+    atoms : mapping of str to float
+        The amount of each element, which is written to 12 digits.
+
+    Returns
+    -------
+    str
+        Ones are left out, unless the formula would then look like a name.
+
+    Examples
+    --------
+    >>> format_formula({"Ba": 1, "Ti": 1, "O": 3}), format_formula({"Ti": 6, "Al": 4, "V": 1})
+    ('BaTiO3', 'Ti6Al4V1')
+    """
+    is_valid = all(symbol in ATOMIC_NUMBER and 0 <= n < math.inf for symbol, n in atoms.items())
+    if not (is_valid and (formula := _first_readable(spellings(atoms)))):
+        raise ValueError(f"Cannot write {shown(atoms)}: give element symbols and their amounts.")
+    return formula
+
+
+def _first_readable(formulas: list[str]) -> str | None:
+    for formula in formulas:
+        with suppress(ValueError):
+            plain_form(formula, "atoms")
+            return formula
+    return None
 
 
 def check_amounts(amounts: object) -> None:
@@ -109,51 +130,85 @@ def plain_form(formula: str, amounts: Amounts) -> str:
     """Return the formula in the form that `read_terms` takes, or raise a ValueError."""
     if len(formula) > MAX_LENGTH:
         raise ValueError(f"it has {len(formula):,} characters, and the limit is {MAX_LENGTH:,}")
-    if (
-        _PLAIN[amounts].fullmatch(formula)
-        and "II" not in formula
-        and not ("." in formula and hidden_adduct(formula))
-    ):
-        return formula
-    return rewrite(formula, amounts)
+    return formula if is_plain(formula, amounts) else rewrite(formula, amounts)
 
 
 @lru_cache(maxsize=4096)
 def rewrite(formula: str, amounts: Amounts) -> str:
-    """Run the first two stages, whether or not they have anything to do."""
+    """Run the stages before the arithmetic, whether or not they have anything to do."""
     bare = BareText(formula)
     if not bare.text:
         raise ValueError("it is empty")
+    text = bare.text.translate(FULL_SIZE)
+    # Most marked-up text is plain but for its subscripts.
+    if text != bare.text and not _DIGIT.search(bare.text) and is_plain(text, amounts):
+        return text
     try:
-        reader = Reader(bare.text)
-        parts = reader.read()
-        if amounts == "atoms":
-            return reader.join(parts)
-        if deuterium := re.search("D(?![a-z])", bare.text):
-            raise Refusal("deuterium cannot be read by weight", deuterium.start())
-        return join_by_weight(parts)
-    except Refusal as refusal:
-        refusal.position = min(bare.origin(refusal.position), len(formula) - 1)
+        check_one_reading(text)
+        return _meaning(Reader(bare.text).read(), text, amounts)
+    except FormulaError as error:
+        error.position = min(bare.origin(error.position), len(formula) - 1)
+        if isinstance(error, AmbiguityError):
+            with suppress(FormulaError):
+                error.literal = plain(Reader(bare.text).read())
         raise
 
 
+def _meaning(parts: list[Part], text: str, amounts: Amounts) -> str:
+    """Return the plain form of what the writer surely meant, or raise a FormulaError."""
+    for bracket in brackets(parts):
+        check_molar(bracket.parts, text)
+        # A ligand, as in Fe(NCO)2, may spell anything.
+        is_ligand = bracket.number.isdigit() and bracket.count < 15
+        for part in bracket.parts:
+            _check_words(part, text, is_nested=True, may_be_name=not is_ligand)
+    if amounts == "atoms":
+        check_molar(parts, text)
+    for part in parts:
+        _check_words(part, text, is_nested=False, may_be_name=True)
+    if amounts == "atoms":
+        share_out(parts)
+        return plain(parts)
+    if deuterium := re.search("D(?![a-z])", text):
+        raise FormulaError("deuterium cannot be read by weight", deuterium.start())
+    return join_by_weight(parts)
+
+
+def _check_words(part: Part, text: str, *, is_nested: bool, may_be_name: bool) -> None:
+    check_slips(part, text, is_nested)
+    word = text[part.units[0].position : part.units[-1].end].replace(" ", "")
+    if may_be_name:
+        check_letters(part, word, text)
+        if not any(unit.parts for unit in part.units):
+            check_name(part, word)
+    check_spaces(part, text)
+
+
 def explain(error: ValueError, amounts: Amounts) -> str:
-    """Return an error's position, its cause and any spelling that is sure to be read."""
-    if not isinstance(error, Refusal):
+    """Return an error's position, its cause and, for each meaning, a spelling that is read."""
+    if not isinstance(error, FormulaError):
         return f"{error}."
     message = f"at character {error.position + 1}, {error.cause}."
-    spelling = error.spelling
+    if isinstance(error, AmbiguityError) and error.literal and amounts == "atoms":
+        literal = _first_readable(spellings(count_atoms(error.literal))[1:])
+        message += f" For the atoms as they stand, write {literal!r}." if literal else ""
+    if spelling := _mended(error.spelling, amounts):
+        message += f" Did you mean {spelling!r}?"
+    return message
+
+
+def _mended(spelling: str | None, amounts: Amounts) -> str | None:
     # Mending one fault may bring the next to light.
     for _ in range(_MAX_REPAIRS):
         if not spelling:
             break
         try:
             rewrite(spelling, amounts)
-        except ValueError as next_error:
-            spelling = getattr(next_error, "spelling", None)
+        except ValueError as error:
+            spelling = getattr(error, "spelling", None)
         else:
-            return f"{message} Did you mean {spelling!r}?"
-    return message
+            return spelling
+    return None
 
 
 def why_not_text(value: object) -> str:

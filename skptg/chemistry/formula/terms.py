@@ -14,6 +14,8 @@ _OPEN, _CLOSE, _END = range(len(SYMBOLS), len(SYMBOLS) + 3)
 _IS_HEAD = bytes(code in _HEADS for code in range(256))
 _ONLY_AMOUNTS = bytes.maketrans(_HEADS + b"^", b"," * len(_HEADS) + b"e")
 _NOT_AMOUNTS = (ascii_lowercase + " ").encode()
+# Looking a number up is quicker than converting it.
+_usual_amount = ({b"%d" % n: float(n) for n in range(1, 100)} | {b"": 1.0}).get
 
 
 def _kinds_by_byte_pair() -> Indices:
@@ -43,11 +45,20 @@ def read_terms(formulas: Sequence[str]) -> tuple[Indices, Indices, Array]:
     heads = np.frombuffer(text.translate(_IS_HEAD), bool).nonzero()[0]
     kinds = _KINDS.take(pair_at[heads])
     numbers = text.translate(_ONLY_AMOUNTS, _NOT_AMOUNTS).split(b",")[1:]
-    amounts = np.array([float(number) if number else 1.0 for number in numbers])
+    amounts = np.array([_usual_amount(number) or float(number) for number in numbers])
     if b"(" in text:
         _multiply_out(kinds, amounts)
     kept = ((kinds < _OPEN) & amounts.astype(bool)).nonzero()[0]
     return (kinds == _END).nonzero()[0].searchsorted(kept), kinds[kept], amounts[kept]
+
+
+def count_atoms(formula: str) -> dict[str, float]:
+    """Return the amount of each element of one plain formula, in the order written."""
+    _, columns, counts = read_terms([formula])
+    atoms: dict[str, float] = {}
+    for column, count in zip(columns.tolist(), counts.tolist(), strict=True):
+        atoms[SYMBOLS[column]] = atoms.get(SYMBOLS[column], 0.0) + count
+    return atoms
 
 
 @np.errstate(all="ignore")  # The callers refuse amounts that overflow.

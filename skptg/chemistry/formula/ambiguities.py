@@ -1,8 +1,11 @@
-"""Text that fits the grammar but has a second reading, and so must not be read."""
+"""Marks with a second reading: a full stop that may be a hydrate's dot, and labels in brackets."""
 
 import re
 
 from skptg.chemistry.elements import ATOMIC_NUMBER
+
+from .errors import AmbiguityError
+from .tree import ANIONS
 
 _WATER = (
     r"(?:[HD] *2 *O(?![a-z]| *\.?[0-9]++(?! *[HD] *2 *O))"
@@ -18,8 +21,7 @@ _AFTER_MARK = re.compile(
     rf"|(?<![^0-9]0\.)[1-9][0-9]?+ *+(?P<compound>{_COMPOUND}|H20)(?![\w(\[]|[./][0-9]))"
 )
 _LAST_UNIT = re.compile(r"([A-Z][a-z]?|[)\]}]) *+([0-9]*+) *+\Z")
-_ANIONS = {"N", "O", "F", "S", "Cl", "Se", "Br", "Te", "I"}
-_ENDS_OF_COMPOUNDS = {*_ANIONS, "H", "C", ")", "]", "}"}
+_ENDS_OF_COMPOUNDS = {*ANIONS, "H", "C", ")", "]", "}"}
 # Ammonia, acids, organic solvents, and water typed with a zero.
 _MOLECULE = re.compile(
     r"N[HD]3|N2H4|H2O2|H20|H(?:F|Cl|Br|I|NO3|ClO4)|H2S(?:O4)?|H3[BP]O[34]"
@@ -28,36 +30,29 @@ _MOLECULE = re.compile(
 # Beside a decimal below one, or after a lone bracket, a full stop is a decimal point.
 _DECIMAL_STYLE = re.compile(r"[^0-9]0\.[0-9]|\A\([^()]*\)[0-9]+\Z")
 
-_ROMAN = re.compile(r"[(\[{] *(?:I{1,3}|IV|VI{0,3}) *[)\]}]|(?<=[A-Za-z])V?II++(?![a-z])")
+_ROMAN = re.compile(r"[(\[{] *(?:I{1,3}|IV|VI{0,3}) *[)\]}]")
 _LONE_ELEMENT = re.compile(r"[^(\[{]+(\( *(?![OHD] *\))([A-Z][a-z]?) *\))")
 _SYMBOL = re.compile("[A-Z][a-z]?")
+_BARE_SYMBOL = re.compile("[A-Z][a-z]?+(?![0-9])")
 _SPACED_NUMBER = re.compile(" [0-9]")
 
 
-class Refusal(ValueError):
-    """Why a text cannot be read, where, and a spelling that may be the intended one."""
-
-    def __init__(self, cause: str, position: int = 0, spelling: str | None = None) -> None:
-        super().__init__(cause)
-        self.cause, self.position, self.spelling = cause, position, spelling
-
-
 def check_one_reading(text: str) -> None:
-    """Raise a Refusal if a text in full-size digits has two readings."""
-    if refusal := hidden_adduct(text):
-        raise refusal
+    """Raise an AmbiguityError if a text in full-size digits has two readings."""
+    if error := hidden_adduct(text):
+        raise error
     if (match := _ROMAN.search(text)) and _SYMBOL.search(text, 0, match.start()):
         cause = f"{match[0]} may be an oxidation state or atoms of iodine or vanadium"
         before, after = text[: match.start()], text[match.end() :]
         spelling = before + " " * before[-1].isdigit() + after
-        raise Refusal(cause, match.start(), spelling if _SYMBOL.search(after) else None)
+        raise AmbiguityError(cause, match.start(), spelling if _SYMBOL.search(after) else None)
     if (match := _LONE_ELEMENT.fullmatch(text)) and match[2] in ATOMIC_NUMBER:
         cause = f"{match[1]} may be a label, a dopant or one atom; leave it out or give its amount"
-        raise Refusal(cause, match.start(1))
+        raise AmbiguityError(cause, match.start(1))
 
 
-def hidden_adduct(text: str) -> Refusal | None:
-    """Return a Refusal if a full stop, slash or space may be the dot of a hydrate or an adduct."""
+def hidden_adduct(text: str) -> AmbiguityError | None:
+    """Return an error if a full stop, slash or space may be the dot of a hydrate or an adduct."""
     for match in _AFTER_MARK.finditer(text):
         mark, position = match[0], match.start()
         before = _LAST_UNIT.search(text, 0, position)
@@ -67,7 +62,7 @@ def hidden_adduct(text: str) -> Refusal | None:
             molecule = (match["compound"] or "water").strip()
             cause = f"the number here may be the amount of {molecule} or of what comes before"
             spelling = f"{text[:position]}·{text[position + 1 :]}"
-            return Refusal(cause, position, None if mark == "/" else spelling)
+            return AmbiguityError(cause, position, None if mark == "/" else spelling)
     return None
 
 
@@ -76,11 +71,14 @@ def _is_adduct(match: re.Match[str], amount_before: str) -> bool:
     text, mark, compound = match.string, match[0], match["compound"].replace(" ", "")
     if mark == " " and len(_SPACED_NUMBER.findall(text)) > 1:
         return False
+    written = _SYMBOL.findall(text)
+    if not _BARE_SYMBOL.search(text) and len(set(written)) == len(written):
+        return False  # Each element once, with its amount, is how programs write a formula.
     if _MOLECULE.fullmatch(compound):
         return True
     left, symbols = text[: match.start()], _SYMBOL.findall(compound)
-    is_salt = (symbols[0] not in _ANIONS or "NH4" in compound) and (
-        symbols[-1] in _ANIONS or "(OH)" in compound or compound.endswith("OH")
+    is_salt = (symbols[0] not in ANIONS or "NH4" in compound) and (
+        symbols[-1] in ANIONS or "(OH)" in compound or compound.endswith("OH")
     )
     if not is_salt or _DECIMAL_STYLE.search(left) or (mark, amount_before) == ("/", "1"):
         return False

@@ -1,0 +1,69 @@
+"""A quick test for formulas that need only their arithmetic done.
+
+The plain form has only symbols, round brackets and the decimal amounts that follow them. Most
+formulas are written so. The test passes none that another stage would refuse or change, and may
+fail many that are sound: those only take longer.
+"""
+
+import re
+from itertools import groupby
+
+from skptg.chemistry.elements import SYMBOLS
+
+from .ambiguities import hidden_adduct
+from .markup import LATTICES
+from .names import NAME_PATTERN, NAMES
+from .slips import KNOWN_SLIPS
+
+# As in MnIVO2, NaCI and Cu3OO7.
+_SUSPECT_PAIRS = {"I": "IV", "V": "IV", "C": "I", "O": "O"}
+_COMMONEST_FIRST = "OCSNLABPMTFHGRIZVKYEWDUX"
+
+
+def _symbol_pattern() -> str:
+    """Return a branch for each capital, which is quicker to match than one for each symbol."""
+    branches = {}
+    for capital, group in groupby(sorted(SYMBOLS), key=lambda symbol: symbol[0]):
+        seconds = "".join(symbol[1:] for symbol in group)
+        branch = f"[{seconds}]{'?+' if capital in SYMBOLS else ''}" if seconds else ""
+        guard = f"(?![{_SUSPECT_PAIRS[capital]}])" if capital in _SUSPECT_PAIRS else ""
+        branches[capital] = capital + guard + branch
+    return f"(?:{'|'.join(branches[capital] for capital in _COMMONEST_FIRST)})"
+
+
+_SYMBOL = _symbol_pattern()
+_DECIMALS = r"(?:\.[0-9]{1,30}+(?:e[-+][0-9][0-9]?+|)|)"
+# A zero may hide an O, alone or between digits.
+_NUMBER = rf"(?:[1-9](?:[1-9][0-9]?+|0|)|0(?=\.)){_DECIMALS}"
+_TERM = rf"{_SYMBOL}(?:{_NUMBER}|)"
+# Six amounts cannot be an alloy's percentages if two are below 30 and the others below 10.
+_SMALL_TERM = rf"{_SYMBOL}(?:[0-4]\.[0-9]{{1,30}}+|[12][0-9]|[1-9]|)"
+_FEW_LARGE = "(?!(?:.*?[A-Za-z)][0-9][0-9]){3})"
+_GROUP = (
+    rf"\((?!(?:[A-Z][a-z]?|{LATTICES})\)|(?:[A-Z][a-z]?){{4}})(?:{_SMALL_TERM}){{1,6}}+\)"
+    "(?:1[0-4]|[2-9])"
+)
+_BRACKETED = rf"{_FEW_LARGE}(?:{_SMALL_TERM}){{1,4}}+{_GROUP}(?:{_GROUP}|{_SMALL_TERM}|)"
+_SPACED = rf"{_SYMBOL}{_NUMBER}(?: {_SYMBOL}{_NUMBER})++"
+# A bare O at the end may be a cuprate's, and so only other formulas may end in one.
+_SUBOXIDE = rf"(?!.*Cu)(?:{_TERM})++\Z(?<=O)"
+# As in Cu3OY, Bi2Sr2CuO and LiNi0.8Co0.202.
+_SOUND_END = r"\Z(?<!Y)(?<!O)(?<![1-9]0[2-9])(?<![1-9]0[1-9][0-9])"
+_BODIES = {
+    "atoms": rf"(?:(?:{_TERM})++|{_BRACKETED}|{_SPACED}){_SOUND_END}|{_SUBOXIDE}",
+    "weight": rf"(?:(?:{_SYMBOL}{_NUMBER})++|{_SPACED}){_SOUND_END}",
+}
+_MATCHERS = {
+    amounts: re.compile(rf"(?!(?:{NAME_PATTERN})\Z)(?:{body})").match
+    for amounts, body in _BODIES.items()
+}
+_LISTED = NAMES | KNOWN_SLIPS
+
+
+def is_plain(formula: str, amounts: str) -> bool:
+    """Return whether a formula is sure to be in the plain form and to mean what it says."""
+    return (
+        _MATCHERS[amounts](formula) is not None
+        and formula not in _LISTED
+        and not ("." in formula and hidden_adduct(formula))
+    )
