@@ -24,7 +24,6 @@ from pymatgen.core import Composition
 from skptg import PeriodicTableFeaturizer, parse_formula
 from skptg.chemistry import SYMBOLS, fraction_matrix
 
-
 SKIPPED = ("lab", "files")
 LAB_COLUMNS = {
     "estm.xlsx": "Formula",

@@ -110,7 +110,7 @@ def test_text_that_only_resembles_a_doubtful_kind_is_read_as_written(text):
         ("CuSO4×5H2O", 6, "middle dot", "CuSO4·5H2O"),
         ("CuSO₄5H₂O", 6, "two numbers", None),
         (r"CuSO_\mathrm{4}5H_2O", 16, "two numbers", None),
-        ("Mg(NO3)2.6H20", 9, "amount of H20", None),
+        ("Mg(NO3)2.6H20", 9, "amount of H20", "Mg(NO3)2·6H2O"),
         ("Al2O3.2SiO2", 6, "amount of SiO2", "Al2O3·2SiO2"),
         ("CuCO3.3Cu(OH)2", 6, "amount of Cu(OH)2", "CuCO3·3Cu(OH)2"),
         ("LiBH4.2NH3", 6, "amount of NH3", "LiBH4·2NH3"),

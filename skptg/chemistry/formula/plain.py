@@ -48,7 +48,7 @@ _SPACED = rf"{_SYMBOL}{_NUMBER}(?: {_SYMBOL}{_NUMBER})++"
 # A bare O at the end may be a cuprate's, and so only other formulas may end in one.
 _SUBOXIDE = rf"(?!.*Cu)(?:{_TERM})++\Z(?<=O)"
 # As in Cu3OY, Bi2Sr2CuO and LiNi0.8Co0.202.
-_SOUND_END = r"\Z(?<!Y)(?<!O)(?<![1-9]0[2-9])(?<![1-9]0[1-9][0-9])"
+_SOUND_END = r"\Z(?<![YO])(?<!\.[1-9]0\d)(?<!\.\d[1-9]0\d)(?<!\.[1-9]0\d\d)(?<!\.\d[1-9]0\d\d)"
 _BODIES = {
     "atoms": rf"(?:(?:{_TERM})++|{_BRACKETED}|{_SPACED}){_SOUND_END}|{_SUBOXIDE}",
     "weight": rf"(?:(?:{_SYMBOL}{_NUMBER})++|{_SPACED}){_SOUND_END}",
