@@ -1,4 +1,4 @@
-"""Time and peak memory of ``skptg featurize`` as its input grows. Linux and macOS only.
+"""CPU time and peak memory of ``skptg featurize`` as its input grows. Linux and macOS only.
 
 Usage: python benchmarks/streaming.py ../shared [paper] [full] [--scale 0.1]
 
@@ -12,7 +12,6 @@ import sys
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
 # The smaller number of rows, and the formats in and out. A "full" row is several kilobytes.
 CASES = {
@@ -39,19 +38,18 @@ def write_input(path, n_rows):
 
 
 def measure(preset, n_rows, source, result):
-    """Return the wall seconds, CPU seconds and peak megabytes of one run of the command."""
+    """Return the CPU seconds and peak megabytes of one run of the command."""
     # A child's peak counts its parent's memory, so this process must stay small.
     writer = get_context("spawn").Process(target=write_input, args=(source, n_rows))
     writer.start()
     writer.join()
-    start = perf_counter()
     command = [sys.executable, "-m", "skptg", "featurize", source, "--preset", preset, "-o", result]
     process = subprocess.Popen(command)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("skptg featurize failed.")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+    return usage.ru_utime + usage.ru_stime, megabytes
 
 
 def main():
@@ -61,23 +59,21 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="Factor on the numbers of rows.")
     arguments = parser.parse_args()
 
-    print("| Preset | Files | Rows | Seconds | CPU seconds | CPU µs a row | Peak MB | Target |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Preset | Files | Rows | CPU seconds | CPU µs a row | Peak MB | Target |")
+    print("|---|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
-        seconds, start_up, megabytes = measure(
-            "paper", 1, Path(folder, "a.csv"), Path(folder, "b.csv")
-        )
-        print(f"| start-up | | 1 | {seconds:.1f} | {start_up:.1f} | | {megabytes:.0f} | |")
+        start_up, megabytes = measure("paper", 1, Path(folder, "a.csv"), Path(folder, "b.csv"))
+        print(f"| start-up | | 1 | {start_up:.1f} | | {megabytes:.0f} | |")
         for preset in arguments.presets:
             smaller, formats = CASES[preset]
             for read, written in formats:
                 for factor, goal in (1, "under 1 GB"), (10, "under 1 GB; time in proportion"):
                     n_rows = round(smaller * factor * arguments.scale)
                     paths = Path(folder, f"in.{read}"), Path(folder, f"out.{written}")
-                    seconds, cpu, megabytes = measure(preset, n_rows, *paths)
+                    cpu, megabytes = measure(preset, n_rows, *paths)
                     paths[1].unlink()
                     print(
-                        f"| {preset} | {read} → {written} | {n_rows:,} | {seconds:.1f} | {cpu:.1f} "
+                        f"| {preset} | {read} → {written} | {n_rows:,} | {cpu:.1f} "
                         f"| {1e6 * (cpu - start_up) / n_rows:.1f} | {megabytes:.0f} | {goal} |",
                         flush=True,
                     )

@@ -26,8 +26,9 @@ _IN_ANY_CASE = re.compile(rf"(?i)(?:(?:{_SYMBOL})[\d.]*+){{2,}}")
 
 
 def plain_name(name: str) -> str:
-    """Spell a column's name without the case, underscores and spaces that people vary."""
-    return " ".join(re.sub("[_-]", " ", unicodedata.normalize("NFKC", name)).casefold().split())
+    """Spell a column's name without the case, superscripts, dashes and spaces that people vary."""
+    level = re.sub(r"\^\{(.*?)\}", r"\1", unicodedata.normalize("NFKC", name))
+    return " ".join(re.sub("[_−–-]", " ", level).casefold().split())
 
 
 def names_formulas(cell: str) -> bool:

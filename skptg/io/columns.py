@@ -60,7 +60,7 @@ def symbol_column(rows: Rows, name: str | None) -> int:
         or _holding(rows, SYMBOLS.__contains__)
         or _matching(rows, "elements?")
     )
-    return _only(rows, found, "symbol")
+    return note_choice(rows, _only(rows, found, "symbol"), "symbol")
 
 
 def target_column(rows: Rows, name: str | None, taken: Iterable[int]) -> int:
@@ -79,7 +79,7 @@ def target_column(rows: Rows, name: str | None, taken: Iterable[int]) -> int:
         # Whole numbers beside a column of text may be mere labels of the rows.
         if len(numeric) == 1 and not texts(rows, numeric[0]).str.fullmatch(r"\s*\d*\s*").all():
             found = numeric
-    return _only(rows, found, "target")
+    return note_choice(rows, _only(rows, found, "target"), "target")
 
 
 def other_columns(rows: Rows, taken: Iterable[int]) -> list[int]:
@@ -122,9 +122,14 @@ def _only(rows: Rows, found: list[int], role: str) -> int:
         raise ValueError(f"{rows.file}: the {role} could be any of {names}. Choose with `{role}`.")
     if not found:
         raise ValueError(f"{rows.file} has no obvious {role} column. {_advice(rows, role)}")
-    if plain_name(rows.names[found[0]]) != role:
-        logger.info(f"{rows.file}: taking {quoted(rows.names[found[0]])} as the {role} column.")
     return found[0]
+
+
+def note_choice(rows: Rows, column: int, role: str) -> int:
+    """Say which column was taken, unless its name says so, and return it."""
+    if plain_name(rows.names[column]) != role:
+        logger.info(f"{rows.file}: taking {quoted(rows.names[column])} as the {role} column.")
+    return column
 
 
 def _advice(rows: Rows, option: str) -> str:

@@ -11,16 +11,16 @@ from skptg.chemistry.compositions import Batch, read_batch
 from skptg.chemistry.formula import Amounts
 
 from .cells import plain_name
-from .columns import formula_column, has_named_formulas
+from .columns import formula_column, has_named_formulas, note_choice
 from .components import (
     component_columns,
     component_formulas,
     has_any,
-    suggest_components,
     usual_amounts,
 )
 from .messages import logger, quoted
 from .rows import BadRows, Rows
+from .suggestions import apparent_shares, components_error, contradicts
 from .values import texts
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?(Feb|Sep|Nov)|(Feb|Sep|Nov)[- ]\d\d$|\d+/\d+/\d+$")
@@ -83,13 +83,19 @@ def read_formulas(
 
 
 def _column(rows: Rows, options: FormulaOptions) -> int:
+    shares = None
+    if options.formula is None and not has_named_formulas(rows):
+        shares = apparent_shares(rows)
     try:
         column = formula_column(rows, options.formula)
     except ValueError:
-        is_unnamed = options.formula is None and not has_named_formulas(rows)
-        if is_unnamed and (error := suggest_components(rows, options.balance, options.normalize)):
-            raise error from None
-        raise
+        if shares is None:
+            raise
+        column = None
+    if column is None or (shares is not None and contradicts(rows, shares, column)):
+        raise components_error(rows, shares, options.balance, options.normalize)
+    if options.formula is None:
+        note_choice(rows, column, "formula")
     if not options.components and (options.balance or options.normalize or options.total):
         raise ValueError("`balance`, `normalize` and `total` need `components`.")
     return column

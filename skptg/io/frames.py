@@ -87,8 +87,10 @@ def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 def _holds_numbers(rows: Rows, column: int) -> bool:
     cells = values.texts(rows, column).str.strip().drop_duplicates()
+    if cells.tolist() == ["NaN"]:  # Sodium nitride, for all that we know.
+        return False
     cells = cells[~cells.map(is_missing)]
     # A leading zero, or more digits than a float keeps, marks a label.
     is_label = cells.str.fullmatch(r"0\d+|\d{16,}")
     is_plain = cells.str.match(r"[-+−.,\d]") | rows.file.limit_as_value
-    return len(cells) > 0 and bool((cells.map(looks_like_number) & is_plain & ~is_label).all())
+    return all(map(looks_like_number, cells)) and bool((is_plain & ~is_label).all())

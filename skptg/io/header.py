@@ -72,12 +72,22 @@ def find_header(file: InputFile, head: Sequence[Row]) -> Header:
         title = quoted(next(filter(None, rows[first])))
         logger.info(f"{file}: taking row {best + 1} as the header, below {title}.")
     names = list(head[best])
+    if start is not None and _is_lower_half(rows[best], above.get(best + 1, [])):
+        best += 1
+        pairs = zip_longest(names, head[best], fillvalue="")
+        names = [lower if lower.strip() else upper for upper, lower in pairs]
     return Header([names[0].removeprefix("# ") or names[0], *names[1:]], best + 1)
 
 
 def is_comment(row: Row) -> bool:
     """Say whether a row starts as comment lines do."""
     return bool(row) and row[0].lstrip().startswith(("#", "//", "% ", "```"))
+
+
+def _is_lower_half(upper: Row, lower: Row) -> bool:
+    """Say whether `lower` names the columns that share a heading, such as "Composition"."""
+    fills_gap = any(below and not name for name, below in zip(upper[1:], lower[1:], strict=False))
+    return fills_gap and not any(map(looks_like_number, lower))
 
 
 def _n_filled(row: Row) -> int:

@@ -1,11 +1,12 @@
-"""What calamine would lose from a workbook, put into the cells' text.
+"""What calamine would lose from a workbook.
 
-It joins raised text to the rest, so that 10³ becomes 103, and it gives a blank for a cell formula
-that was never calculated.
+It joins raised text to the rest, so that 10³ becomes 103, it gives a blank for a cell formula that
+was never calculated, and it does not report an .ods file's merged cells.
 """
 
 import io
 import re
+from collections.abc import Iterator
 from zipfile import ZipFile
 
 import xlrd
@@ -13,6 +14,8 @@ from lxml import etree
 
 from .cells import UNSAVED
 from .rows import InputFile
+
+Place = tuple[int, int]  # A row and a column, from 0.
 
 MAX_UNPACKED_BYTES = 2**31
 #: calamine holds every cell between the first and the last value, at 32 bytes each.
@@ -40,7 +43,7 @@ def spelled_out(file: InputFile, content: bytes) -> bytes:
             if name.startswith("xl/worksheets/"):
                 _check_extent(file, part)
             if name.endswith(".xml") and _WORTH_PARSING.search(part):
-                root = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+                root = _parsed(part)
                 if name == "content.xml":
                     _spell_out_ods(root)
                 else:
@@ -50,7 +53,7 @@ def spelled_out(file: InputFile, content: bytes) -> bytes:
     return result.getvalue()
 
 
-def raised_cells_of_xls(file: InputFile, content: bytes, title: str) -> dict[tuple[int, int], str]:
+def raised_cells_of_xls(file: InputFile, content: bytes, title: str) -> dict[Place, str]:
     """Return the text of each cell of an .xls sheet that has formatting within it."""
     try:
         book = xlrd.open_workbook(
@@ -68,6 +71,27 @@ def raised_cells_of_xls(file: InputFile, content: bytes, title: str) -> dict[tup
             for (start, font), end in zip(fonts.items(), ends, strict=True)
         )
     return cells
+
+
+def merged_cells_of_ods(content: bytes, title: str) -> Iterator[tuple[Place, Place]]:
+    """Yield the top and the bottom of each cell that is merged downwards."""
+    with ZipFile(io.BytesIO(content)) as source:
+        part = source.read("content.xml")
+    if b"rows-spanned" not in part:
+        return
+    for table in _parsed(part).iter(f"{_TABLE}table"):
+        top = 0
+        for row in table.iter(f"{_TABLE}table-row") if table.get(f"{_TABLE}name") == title else ():
+            left = 0
+            for cell in row:
+                if (n_rows := int(cell.get(f"{_TABLE}number-rows-spanned", 1))) > 1:
+                    yield (top, left), (top + n_rows - 1, left)
+                left += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+            top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
+
+
+def _parsed(part: bytes) -> etree._Element:
+    return etree.fromstring(part, etree.XMLParser(resolve_entities=False))
 
 
 def _raised(text: str) -> str:

@@ -43,7 +43,7 @@ def read_text(file: InputFile) -> Iterator[Rows]:
         records = _Records(file, islice(lines, file.skip_rows, None))
         while piece := records.take(PIECE_ROWS):
             numbers = np.arange(records.next_row - len(piece), records.next_row)
-            ragged = records.fit_to_header(piece, numbers.tolist())
+            ragged = records.fit_to_header(piece, int(numbers[0]))
             columns = [pa.array(cells, pa.string()) for cells in zip(*piece, strict=True)]
             table = pa.table(columns, names=records.names)
             progress = raw.tell() / size if size else 0
@@ -128,18 +128,17 @@ class _Records:
         self.next_row += len(rows)
         return rows
 
-    def fit_to_header(self, rows: list[list[str]], numbers: list[int]) -> BadRows:
+    def fit_to_header(self, rows: list[list[str]], first_row: int) -> BadRows:
         """Give each row the header's length, and return those whose cells may be misplaced."""
         width, ragged = len(self.names), {}
-        for number, row in zip(numbers, rows, strict=True):
-            if len(row) == width:
-                continue
+        for position in np.flatnonzero(np.fromiter(map(len, rows), int) != width).tolist():
+            row = rows[position]
             if not "".join(row).strip() or (len(row) < width and is_comment(row)):
                 row.clear()
             elif self._lacks_or_adds_only_empty_cells(row):
                 del row[width:]
             else:
-                ragged[number] = (
+                ragged[first_row + position] = (
                     f"it has {len(row)} cell(s) ({first_few(map(quoted, row), 4)}) but the header "
                     f"has {width} ({first_few(map(quoted, self.names), 4)}). Put quotes around a "
                     "cell that holds the separator, or check `sep` and `skip_rows`."
@@ -169,6 +168,9 @@ def _separator(file: InputFile, head: list[str]) -> str:
     sample = lines[-SEPARATOR_SAMPLE_LINES:] if start is None else lines[:SEPARATOR_SAMPLE_LINES]
     # Commas and spaces are common within cells, so they yield to a rarer mark in every line.
     rare = [mark for mark in RARE_SEPARATORS if all(mark in line for line in lines)]
+    has_only_decimal_commas = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in lines)
+    if not rare and has_only_decimal_commas and _spaces_part_columns(lines):
+        return " "
     # Spaces that align columns count as one, and CleverCSV refuses a NUL.
     text = "\n".join(re.sub("[ \0]+", " ", line.strip(" \r\n"))[:2048] for line in sample)
     dialect = clevercsv.Detector().detect(text, rare or f"{RARE_SEPARATORS}, ") if text else None
@@ -188,13 +190,15 @@ def _spaces_part_columns(lines: list[str]) -> bool:
     header = next((row for row in reversed(rows) if any(map(names_formulas, row))), None)
     if not rows or (header and len(header) == 1 and _starts_with_formula(rows, header)):
         return False
-    if sum(len(row) > 1 and any(map(looks_like_number, row)) for row in body) >= len(body) / 2:
+    n_with_numbers = sum(len(row) > 1 and any(map(looks_like_number, row)) for row in body)
+    if n_with_numbers >= len(body) / 2:
         return True
-    # Without numbers, only a header can show that words are cells. "chemical formula" does not.
+    # Otherwise only a header can show that words are cells, and "chemical formula" does not.
     header = header or rows[0]
     is_one_name = names_formulas(" ".join(header)) and not re.fullmatch(_LABEL_NAME, header[0])
     is_header = any(word.isalpha() and not looks_like_formula(word) for word in header)
-    return is_header and not is_one_name and len(header) == mode(map(len, body)) > 1
+    is_matched = n_with_numbers > 0 or len(header) == mode(map(len, body))
+    return len(header) > 1 and is_header and is_matched and not is_one_name
 
 
 def _starts_with_formula(rows: list[list[str]], header: list[str]) -> bool:

@@ -71,7 +71,10 @@ def numbers(
         _refuse(rows, having(wrong_mark), wanted, bad)
         is_number &= ~wrong_mark
     values = plain.where(is_number, "nan").str.replace(",", ".").astype(float)
-    is_bad = ~np.isfinite(values) & ~(distinct.map(is_missing) & allow_missing)
+    is_gap = distinct.map(is_missing)
+    is_bad = ~np.isfinite(values) & ~(is_gap & allow_missing)
+    if bad is not None:
+        _refuse(rows, having(is_bad & is_gap), "a value", bad)
     advice = "That is a limit, and no measurement: `limit_as_value` takes the limit as the value."
     _refuse(rows, having(is_bad & is_limit), "a number", bad, advice)
     _refuse(rows, having(is_bad), "a finite number, with no unit or thousands separator", bad)

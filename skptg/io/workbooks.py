@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
-from zipfile import BadZipFile, is_zipfile
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,7 @@ from python_calamine import (
 
 from .cells import UNSAVED
 from .header import HEAD_ROWS, find_header
-from .lost_markup import raised_cells_of_xls, spelled_out
+from .lost_markup import merged_cells_of_ods, raised_cells_of_xls, spelled_out
 from .messages import first_few, logger, quoted
 from .rows import PIECE_ROWS, InputFile, Rows
 
@@ -46,7 +46,8 @@ def read_workbook(file: InputFile) -> Iterator[Rows]:
 def _sheet_cells(file: InputFile) -> list[list[Any]]:
     """Return the sheet's values, from its first row and its first column with any."""
     content = file.path.read_bytes()
-    is_xml = is_zipfile(io.BytesIO(content))
+    # An .xls file may hold a zipped theme, so only the start tells the formats apart.
+    is_xml = content.startswith(b"PK")
     try:
         source = spelled_out(file, content) if is_xml else content
         sheet = _choose_sheet(file, CalamineWorkbook.from_filelike(io.BytesIO(source)))
@@ -61,24 +62,23 @@ def _sheet_cells(file: InputFile) -> list[list[Any]]:
     if not is_xml:
         for (row, column), text in raised_cells_of_xls(file, content, sheet.name).items():
             cells[row][column - left] = text
-    if _reports_merges(file):
-        # A cell merged down several rows holds for each of them.
-        for (first, column), (last, _) in sheet.merged_cell_ranges:
-            if top <= first < len(cells) and 0 <= column - left < sheet.width:
-                for below in cells[first + 1 : last + 1]:
-                    if any(cell is not None for cell in below):
-                        below[column - left] = cells[first][column - left]
+    merged = merged_cells_of_ods(content, sheet.name) if _is_ods(file) else sheet.merged_cell_ranges
+    # A cell merged down several rows holds for each of them.
+    for (first, column), (last, _) in merged:
+        if top <= first < len(cells) and 0 <= column - left < sheet.width:
+            for below in cells[first + 1 : last + 1]:
+                if any(cell is not None for cell in below):
+                    below[column - left] = cells[first][column - left]
     return [row or [None] * sheet.width for row in cells]
 
 
-def _reports_merges(file: InputFile) -> bool:
-    """Say whether calamine knows the merged cells of the file's format."""
-    return file.path.suffix.lower() != ".ods"
+def _is_ods(file: InputFile) -> bool:
+    return file.path.suffix.lower() == ".ods"
 
 
 def _choose_sheet(file: InputFile, workbook: CalamineWorkbook) -> CalamineSheet:
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    load = partial(workbook.get_sheet_by_name, load_merged_cells=_reports_merges(file))
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=not _is_ods(file))
     if file.sheet is not None:
         for sheet in sheets:
             if sheet.name.strip().casefold() == file.sheet.strip().casefold():

@@ -316,6 +316,8 @@ GLASSES = 'Material;W% SiO2;"Na2O, wt%";P;Tg\nsoda;75,5;24,5;1;750\npure;100;-;1
         (STEELS, {"C": [0.35, 0.4], "Si": [0.21, 0.3], "Mn": [0.77, 0.74], "Cr": [0, 1.1]},
          {"amounts": "weight", "balance": "Fe"}),
         (GLASSES, {"SiO2": [75.5, 100], "Na2O": [24.5, 0]}, {"amounts": "weight"}),
+        ("Alloy,Fe,Cr,V\n304,82%,18%,7.1\n", {"Fe": [82], "Cr": [18]}, {}),
+        ("phase,Fe,Cr\nBCC,82,18\n", {"Fe": [82], "Cr": [18]}, {}),
         ("Ni (at%),Al (at%)\nbal.,25\nbal.,50\n", {"Ni": [75, 50], "Al": [25, 50]}, {}),
         ("Co,Cr,Ni\n1,1,1\n1,2,1\n", {"Co": [1, 1], "Cr": [1, 2], "Ni": [1, 1]},
          {"normalize": True}),
@@ -328,6 +330,11 @@ def test_the_error_for_components_gives_a_command_that_works(content, columns, o
     np.testing.assert_allclose(frame_of(run(command)).iloc[:, -2:], expected)
 
 
+def test_an_unknown_balance_is_asked_for_and_formulas_that_agree_are_used():
+    assert "--balance ELEMENT" in refusal("featurize in.csv", "Cr,Ni\n18,8\n")
+    assert "taking 'name'" in run("featurize in.csv", "name,Fe,Cr\nFe82Cr18,82,18\n").stderr
+
+
 def test_components_need_a_balance_or_a_whole():
     message = refusal("featurize in.csv --components C,Si,Mn,Cr", STEELS)
     assert "2 of 2 rows" in message
@@ -335,6 +342,19 @@ def test_components_need_a_balance_or_a_whole():
     assert "no column 'Mo'" in refusal("featurize in.csv --components C,Mo --balance Fe")
     assert "need --components" in refusal("featurize train.csv --balance Fe")
     assert "--total 100" in refusal("featurize in.csv --components Si --balance Al")
+
+
+def test_rows_of_units_or_averages_are_no_alloys():
+    content = "id,T,Cr,Ni\n,(K),,\na,300,18,8\niron,300,,\nMean,300,9,4\n"
+    result = run("featurize in.csv --components Cr,Ni --balance Fe --on-error nan", content)
+    assert frame_of(result)["cone mean u1"].isna().tolist() == [True, False, False, True]
+
+
+def test_a_steel_is_by_weight_whatever_its_capitals():
+    options = "--components C,Si,Mn,Cr --balance Fe"
+    expected = frame_of(run(f"featurize in.csv {options} --amounts weight", STEELS))
+    found = frame_of(run(f"featurize in.csv {options}", STEELS.lower()))
+    assert found["cone mean u1"].equals(expected["cone mean u1"])
 
 
 def test_a_header_can_say_that_formulas_are_by_weight():

@@ -43,8 +43,9 @@ def ods_of(*cells):
         new.writestr(
             "content.xml",
             f"<office:document-content {spaces}><office:automatic-styles>{styles}"
-            '</office:automatic-styles><office:body><office:spreadsheet><table:table table:name="a">'
-            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
+            "</office:automatic-styles><office:body><office:spreadsheet>"
+            f'<table:table table:name="a">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
         )
     return content.getvalue()
 
@@ -121,6 +122,13 @@ def test_a_cell_merged_downwards_holds_for_each_of_its_rows(read):
 
     table = read(xlsx_of(fill), "in.xlsx").table
     assert table.to_pydict() == {"formula": ["PbTe", "PbTe"], "T": [300, 400]}
+
+
+def test_a_merged_cell_of_an_ods_file_holds_too(read):
+    number = '</table:table-cell><table:table-cell office:value-type="float" office:value="{}">'
+    merged = 'table:number-rows-spanned="2" office:value-type="string"><text:p>PbTe</text:p>'
+    rows = read(ods_of(merged + number.format(300), ">" + number.format(400)), "in.ods")
+    assert texts(rows, 0).tolist() == ["PbTe", "PbTe"]
 
 
 def test_a_far_stray_value_is_refused_before_it_takes_the_memory(read):
