@@ -116,9 +116,9 @@ class _Shape:
 
     def is_named(self, row: Row) -> bool:
         """Say whether a row has a usual name above a column of formulas."""
-        cells = [cell for i, cell in enumerate(row) if self.tests.get(i) is not looks_like_number]
-        if looks_like_formula in self.tests.values():
-            cells = [cell for i, cell in enumerate(row) if self.tests.get(i) is looks_like_formula]
+        # If every formula is bad, their column looks like any other text.
+        wanted = looks_like_formula if looks_like_formula in self.tests.values() else None
+        cells = [cell for i, cell in enumerate(row) if self.tests.get(i) is wanted]
         return self.is_wide(row) and any(map(names_formulas, cells))
 
     def may_head(self, row: Row) -> bool:
@@ -138,15 +138,11 @@ class _Shape:
 
     def fits(self, row: Row, *, any_case: bool) -> bool:
         """Say whether a row is data: it fits every column, or has a formula and a number."""
-        results = [
-            (
-                test,
-                test(cell)
-                or (any_case and test is looks_like_formula and is_miswritten_formula(cell)),
-            )
-            for column, cell in enumerate(row)
-            if (test := self.tests.get(column)) and _has_value(cell)
-        ]
+        results = []
+        for column, cell in enumerate(row):
+            if (test := self.tests.get(column)) and _has_value(cell):
+                is_slip = any_case and test is looks_like_formula and is_miswritten_formula(cell)
+                results.append((test, test(cell) or is_slip))
         passed = {test for test, is_fit in results if is_fit}
         is_lone_number = passed == {looks_like_number} and not self.is_wide(row)
         if not passed or is_lone_number or is_comment(row):

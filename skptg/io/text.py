@@ -14,24 +14,19 @@ from statistics import mode
 from typing import Any, TextIO
 
 import charset_normalizer
-import clevercsv
 import numpy as np
 import pyarrow as pa
 
-from .cells import looks_like_formula, looks_like_number, names_formulas
 from .header import HEAD_ROWS, find_header, is_comment
 from .messages import first_few, logger, quoted
 from .rows import PIECE_ROWS, BadRows, InputFile, Rows
+from .separators import find_separator, has_space_after
 
 DECOMPRESSORS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
 ENCODING_SAMPLE_BYTES = 2**22
-RARE_SEPARATORS = "\t;|"
-SEPARATOR_SAMPLE_LINES = 40
 MAX_CELL_CHARACTERS = 2**24
-
-_LABEL_NAME = r"(?i)samples?|id|no\.?|name|label"
 
 
 def read_text(file: InputFile) -> Iterator[Rows]:
@@ -90,16 +85,16 @@ class _Records:
         # Excel's way to name the separator.
         if head and (match := re.fullmatch(r'"?sep=(.)"?\s*', head[0])):
             declared, head[0] = match[1], "\n"
-        self.separator = file.sep or declared or _separator(file, head)
-        self.is_padded = self.separator == " " or _has_space_after(self.separator, head)
+        self.separator = file.sep or declared or find_separator(file, head)
+        self.is_padded = self.separator == " " or has_space_after(self.separator, head)
 
         # A stray quotation mark in a title is no error, so only the data are read strictly.
         reader = self._reader(iter(head), strict=False)
         rows, ends = [], [0]
         for row in reader:
-            rows.append(row[1:] if self.separator == " " and row[:1] == ["#"] else row)
-            if self.separator == " " and row[:1] == ["#"] and rows[-1]:
-                rows[-1][0] = f"# {rows[-1][0]}"
+            if self.separator == " " and row[:1] == ["#"]:  # As in "# formula gap".
+                row[:2] = [" ".join(row[:2])]
+            rows.append(row)
             ends.append(reader.line_num)
         self.names, n_above = find_header(file, rows)
         self.usual_length = mode([len(row) for row in rows[n_above:] if row] or [0])
@@ -154,60 +149,3 @@ class _Records:
         # In a row longer than the others, a decimal comma may have pushed an empty cell out.
         is_longer = self.separator == "," and len(row) > max(width, self.usual_length)
         return not (is_longer and any(a[-1:].isdigit() and b.isdigit() for a, b in pairwise(row)))
-
-
-def _separator(file: InputFile, head: list[str]) -> str:
-    if {".tsv", ".tab"} & {suffix.lower() for suffix in file.path.suffixes[-2:]}:
-        return "\t"
-    lines = [line for line in head if line.strip()]
-    lines = [line for line in lines if not is_comment([line])] or lines
-    # Titles would mislead, so start at a header that is plain to see, or else take the last lines.
-    named = (i for i, line in enumerate(lines) if any(map(names_formulas, _split_anywhere(line))))
-    start = next(named, None)
-    lines = lines[start:]
-    sample = lines[-SEPARATOR_SAMPLE_LINES:] if start is None else lines[:SEPARATOR_SAMPLE_LINES]
-    # Commas and spaces are common within cells, so they yield to a rarer mark in every line.
-    rare = [mark for mark in RARE_SEPARATORS if all(mark in line for line in lines)]
-    has_only_decimal_commas = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in lines)
-    if not rare and has_only_decimal_commas and _spaces_part_columns(lines):
-        return " "
-    # Spaces that align columns count as one, and CleverCSV refuses a NUL.
-    text = "\n".join(re.sub("[ \0]+", " ", line.strip(" \r\n"))[:2048] for line in sample)
-    dialect = clevercsv.Detector().detect(text, rare or f"{RARE_SEPARATORS}, ") if text else None
-    if dialect and dialect.delimiter not in (None, "", " "):
-        return str(dialect.delimiter)
-    return rare[0] if rare else " " if _spaces_part_columns(lines) else ","
-
-
-def _split_anywhere(line: str) -> list[str]:
-    return [cell.strip('"') for cell in re.split(f"[{RARE_SEPARATORS},]", line.strip())]
-
-
-def _spaces_part_columns(lines: list[str]) -> bool:
-    """Tell "NaCl 8.5", which is two cells, from "Fe2 O3", which is one."""
-    rows = [line.split() for line in lines]
-    body = rows[len(rows) // 2 :]
-    header = next((row for row in reversed(rows) if any(map(names_formulas, row))), None)
-    if not rows or (header and len(header) == 1 and _starts_with_formula(rows, header)):
-        return False
-    n_with_numbers = sum(len(row) > 1 and any(map(looks_like_number, row)) for row in body)
-    if n_with_numbers >= len(body) / 2:
-        return True
-    # Otherwise only a header can show that words are cells, and "chemical formula" does not.
-    header = header or rows[0]
-    is_one_name = names_formulas(" ".join(header)) and not re.fullmatch(_LABEL_NAME, header[0])
-    is_header = any(word.isalpha() and not looks_like_formula(word) for word in header)
-    is_matched = n_with_numbers > 0 or len(header) == mode(map(len, body))
-    return len(header) > 1 and is_header and is_matched and not is_one_name
-
-
-def _starts_with_formula(rows: list[list[str]], header: list[str]) -> bool:
-    """Say whether formulas follow `header` at once, so that it is no title."""
-    return any(row == header and looks_like_formula(below[0]) for row, below in pairwise(rows))
-
-
-def _has_space_after(separator: str, head: list[str]) -> bool:
-    """Say whether most lines have a space after each separator, which is then no part of a cell."""
-    lines = [line for line in head if separator in line]
-    padded = [line.count(separator) == line.count(f"{separator} ") for line in lines]
-    return sum(padded) > len(lines) / 2
