@@ -40,7 +40,7 @@ _USUAL_MEANINGS = {
 _GRADES = _words(
     """
     Ti64 Ti17 H11 H13 P20 P22 P25 P91 P92 C22 C35 C45 S45C S50C HY80 SKH51 SKD11 SKD61
-    Cr12MoV W18Cr4V W6Mo5Cr4V2
+    Cr12MoV W18Cr4V
     """
 )
 _GRADE = re.compile(r"(?:[A-Z]{2,}[0-9]{3,}|(?:SS|SU[SHPJ])[0-9]++|[A-Z][0-9]{3,}(?=[A-Z]))[A-Z]*")

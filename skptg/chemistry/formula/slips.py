@@ -2,15 +2,16 @@
 
 import math
 import re
-from itertools import pairwise
 
-from skptg.chemistry.elements import BLOCK, GROUP, PERIOD
+from skptg.chemistry.elements import ATOMIC_NUMBER
+from skptg.chemistry.oxidation import ion_table
 
 from .errors import AmbiguityError
 from .tree import ANIONS, METALS, Part, Unit
 
+_RARE_STATE = 0.03
 _PADDED = re.compile("0[0-9]")
-# The zero has an amount on each side. Before it stands no 1, which its writer would leave out.
+# The element's own amount, a zero, and the oxygen's amount. Neither is 1, which would be left out.
 _HIDDEN_OXYGEN = re.compile(
     r"(?P<own>|[2-9]|[1-9][0-9]|[0-9]\.[0-9]?[1-9])0(?P<oxygen>(?:[2-9]|[1-9][0-9])(?:\.[0-9]*[1-9])?)"
 )
@@ -64,7 +65,7 @@ def check_letters(part: Part, word: str, text: str) -> None:
         raise error(f"{word[:2]!r} may be one symbol in capitals", 1, _IN_CAPITALS[word])
     if match := _CHLORIDE.fullmatch(word):
         raise error("the I may stand for a small L", match.start(1), word.replace("CI", "Cl"))
-    if match := re.search("(?<![C])OO(?=[0-9])", word):
+    if match := re.search("(?<!C)OO(?=[0-9])", word):
         raise error("the O may be doubled by mistake", match.start(), word.replace("OO", "O"))
 
 
@@ -106,12 +107,12 @@ def _place_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
     charge = 2 * float(match["oxygen"]) + sum(
         ANIONS.get(each.symbol, -1) * each.count for each in after
     )
-    # A polyanion in brackets has charge to spare.
-    return match.end("own") if lowest <= charge <= highest + 4 * is_nested else None
+    # Cuprates go a little past the usual states, and a polyanion in brackets has charge to spare.
+    return match.end("own") if lowest <= charge <= 1.1 * highest + 4 * is_nested else None
 
 
 def _charges(cations: list[Unit], last_count: float) -> tuple[float, float]:
-    """Return rough limits to the charge of cations in an oxide, from their groups alone."""
+    """Return the least and the most charge that cations may have in an oxide."""
     lowest = highest = 0.0
     for unit in cations:
         count = last_count if unit is cations[-1] else unit.count
@@ -125,32 +126,19 @@ def _charges(cations: list[Unit], last_count: float) -> tuple[float, float]:
 
 
 def _charge_range(symbol: str) -> tuple[float, float]:
-    group = GROUP[symbol]
-    if symbol in ("C", "N"):
-        return -3, group - 10
-    if BLOCK[symbol] == "s":
-        return group, group
-    if BLOCK[symbol] == "f":
-        return 3, 6 if symbol == "U" else 4
-    if BLOCK[symbol] == "p":
-        has_inert_pair = PERIOD[symbol] > 4 or group > 14
-        return max(group - 10 - 2 * has_inert_pair, 1), group - 10
-    return 1 if group == 11 else 2, min(group, 7) if group < 8 else 4 if group < 11 else 3
+    charges, shares, _ = (column[ATOMIC_NUMBER[symbol] - 1] for column in ion_table())
+    # Beside oxygen, only the carbon and nitrogen of molecules may be negative.
+    shares = shares * ((charges > 0) | (symbol in ("C", "N")))
+    states = charges[shares > _RARE_STATE * shares.sum()]
+    return (states.min(), states.max()) if states.size else (0, 0)
 
 
 def _check_variable(part: Part) -> None:
     """Refuse the Y of Cu3OY, and the O of a cuprate that has lost its Y or its amount."""
-    for anion, unit in pairwise(part.units[1:]):
-        is_bare_pair = anion.amount is None and unit.amount is None
-        if (
-            is_bare_pair
-            and anion.symbol in ANIONS
-            and unit.symbol == "Y"
-            and unit is part.units[-1]
-        ):
-            cause = "'Y' may be the variable y in capitals; put a number in its place"
-            raise AmbiguityError(cause, unit.position)
     last, symbols = part.units[-1], {unit.symbol for unit in part.units}
+    if len(part.units) > 2 and last.plain == "Y" and part.units[-2].plain in ANIONS:
+        cause = "'Y' may be the variable y in capitals; put a number in its place"
+        raise AmbiguityError(cause, last.position)
     is_cuprate = "Cu" in symbols and not symbols.isdisjoint(("Ba", "Sr", "La"))
     is_oxide = last.symbol == "O" and symbols.isdisjoint(("S", "Se", "Te", "P", "As"))
     if is_cuprate and is_oxide and last.amount is None and part.total >= 4:
