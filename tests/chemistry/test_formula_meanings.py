@@ -117,7 +117,7 @@ def test_an_alloy_name_is_spelled_in_percent_and_in_atoms():
 
 @pytest.mark.parametrize(
     "text",
-    cases("Ni60W05Cr35 | Cu95Sn05 | La0.75Y00.25 | La07Sr03MnO3 | Zr5Cu03 | GDC10 | PA66 | SS304"),
+    cases("Ni60W05Cr35 | Cu95Sn05 | La0.75Y00.25 | La07Sr03MnO3 | Zr5Cu03 | GDC10 | IN706 | SS304"),
 )
 def test_no_hint_invents_chemistry(text):
     assert "Did you mean" not in refusal(text)

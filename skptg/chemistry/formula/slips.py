@@ -95,8 +95,8 @@ def _place_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
         # In Na0H and Bi0Cl, a true zero would leave no metal.
         is_only_metal = not before and unit.symbol in METALS
         return 0 if is_only_metal and after and after[-1].amount is None else None
-    if match["own"] and {each.symbol for each in part.units} in ({"S"}, {"C"}):
-        return None  # SS304 and C204 are grades.
+    if match["own"] and {each.symbol for each in part.units} <= {"S", "C", "I", "N"}:
+        return None  # SS304, C204 and IN706 are grades.
     own = float(match["own"] or 1)
     if "." in match["own"]:
         # LiNi0.8Co0.202 fills its sites exactly without the last digits; Cu0.898Zn0.102 does not.
