@@ -107,7 +107,7 @@ def _net_charges(w: Array, v: Array) -> Array:
     """Return the net charge by each rule and choice of anions, then the anion's four columns."""
     order, rows = v[..., 0].argsort(axis=0), np.arange(v.shape[1])
     w, v = w[order, rows], v[order, rows]
-    # Entry j of these treats the j + 1 most electronegative elements as the anions.
+    # Entry j of these treats the first j + 1 elements by rank as the anions.
     sums = np.cumsum(w * v[..., 1:], axis=0)
     taken, given = sums[..., :1], sums[-1, :, 1:] - sums[..., 1:]
     net = given - taken
