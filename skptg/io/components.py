@@ -12,7 +12,7 @@ from skptg.chemistry.components import component_of, read_components
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.headers import read_header
 
-from .cells import looks_like_number, plain_name
+from .cells import MISSING, looks_like_number, plain_name
 from .columns import named_column
 from .rows import BadRows, Rows
 from .values import numbers, texts
@@ -87,7 +87,7 @@ def _rows_of_no_material(rows: Rows, frame: pd.DataFrame) -> BadRows:
     """Find rows of units, notes or averages, which would pass for an alloy or for the balance."""
     first = texts(rows, 0) if rows.table[0].type == pa.string() else pd.Series([], dtype=object)
     found = dict.fromkeys(first.index[first.str.fullmatch(_SUMMARY)], "it sums up other rows.")
-    for position in np.flatnonzero((frame == "").all(axis=1)):
+    for position in np.flatnonzero(frame.isin(MISSING).all(axis=1)):
         cells = (str(column[position]).strip() for column in rows.table.columns)
         if not any(map(looks_like_number, cells)):
             found[rows.row_numbers[position]] = "it has no numbers. Write 0 for a component."

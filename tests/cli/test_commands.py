@@ -345,7 +345,7 @@ def test_components_need_a_balance_or_a_whole():
 
 
 def test_rows_of_units_or_averages_are_no_alloys():
-    content = "id,T,Cr,Ni\n,(K),,\na,300,18,8\niron,300,,\nMean,300,9,4\n"
+    content = "id,T,Cr,Ni\n,(K),-,\na,300,18,8\niron,300,,\nMean,300,9,4\n"
     result = run("featurize in.csv --components Cr,Ni --balance Fe --on-error nan", content)
     assert frame_of(result)["cone mean u1"].isna().tolist() == [True, False, False, True]
 
