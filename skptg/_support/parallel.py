@@ -1,11 +1,13 @@
-"""Independent seeded runs, with the same results however they are spread over workers."""
+"""Running jobs through joblib, with the same results however they are spread over workers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
+from joblib import parallel_config
+from joblib.parallel import get_active_backend
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
@@ -14,6 +16,7 @@ from tqdm.auto import tqdm
 from .types import Seed
 
 Result = TypeVar("Result")
+Workers = Literal["threads", "processes"]
 
 
 @cache
@@ -21,9 +24,37 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Hold BLAS to one thread: more slow small matrices down, and change the rounding."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+def one_thread() -> AbstractContextManager[object]:
+    """Hold BLAS and OpenMP to one thread: more slow small jobs down, and change the rounding."""
+    return _thread_pools().limit(limits=1)
+
+
+def run_all(
+    job: Callable[..., Result],
+    calls: Sequence[tuple[Any, ...]],
+    n_jobs: int | None,
+    progress: str | None = None,
+    prefer: Workers = "threads",
+) -> list[Result]:
+    """Return the result of `job` for each tuple of arguments, each computed on one thread.
+
+    With `progress`, a bar of that title counts the finished calls. Threads suit compiled code,
+    which releases the GIL, and spare the seconds that a new process takes to start.
+    """
+    streams = get_active_backend(prefer=prefer)[0].supports_return_generator
+    parallel = Parallel(
+        n_jobs, prefer=prefer, return_as="generator" if streams else "list", batch_size=1
+    )
+    # Threads share one BLAS setting, which this outer limit keeps in force until the last is done.
+    with one_thread():
+        results = parallel(delayed(_run)(job, arguments) for arguments in calls)
+        return list(tqdm(results, progress, len(calls), leave=False, disable=progress is None))
+
+
+def _run(job: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    # On Dask, an inner estimator's unset n_jobs would mean every core, and its sums would vary.
+    with one_thread(), parallel_config(backend="threading", n_jobs=1):
+        return job(*arguments)
 
 
 def seeded_runs(
@@ -33,19 +64,6 @@ def seeded_runs(
     seed: Seed,
     progress: str | None = None,
 ) -> list[Result]:
-    """Call `run` `n_runs` times through joblib, each time with a generator of its own.
-
-    With `progress`, a bar of that title counts the finished runs.
-    """
+    """Call `run` `n_runs` times, each time with a generator of its own."""
     seeds = check_random_state(seed).randint(2**31 - 1, size=n_runs)
-    # Compiled code releases the GIL, so threads spare the seconds that a new process takes.
-    # They share one BLAS setting, which the outer limit keeps in force until the last is done.
-    with one_blas_thread():
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-        results = parallel(delayed(_run)(run, seed) for seed in seeds)
-        return list(tqdm(results, progress, n_runs, leave=False, disable=progress is None))
-
-
-def _run(run: Callable[[np.random.Generator], Result], seed: int) -> Result:
-    with one_blas_thread():
-        return run(np.random.default_rng(seed))
+    return run_all(run, [(np.random.default_rng(seed),) for seed in seeds], n_jobs, progress)

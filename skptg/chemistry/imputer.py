@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skptg._support.parallel import one_blas_thread
+from skptg._support.parallel import one_thread
 from skptg._support.types import Array, Indices
 
 from .elements import ATOMIC_NUMBER, SYMBOLS, check_symbols
@@ -93,7 +93,7 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.center_, self.scale_ = low + high, (high - low) / 2
         self.scores_ = self._standardize(values)
         no_clues = np.empty((len(places), 0))
-        with one_blas_thread():
+        with one_thread():
             for column in np.flatnonzero(~known.all(axis=0)).tolist():
                 gaps = ~known[:, column]
                 self.scores_[gaps, column] = self._estimate(
@@ -117,7 +117,7 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         scores = self._standardize(self._take_logarithms(values))
         # Rows with the same gaps have the same clues, so they share their regressions.
         patterns, pattern_of_row = np.unique(np.isnan(scores), axis=0, return_inverse=True)
-        with one_blas_thread():
+        with one_thread():
             for index, gaps in enumerate(patterns):
                 rows = pattern_of_row == index
                 clues, new_clues = self.scores_[:, ~gaps], scores[rows][:, ~gaps]

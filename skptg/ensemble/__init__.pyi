@@ -1,0 +1,7 @@
+from .combiners import RULES as RULES
+from .learners.boosting import BoostedTrees as BoostedTrees
+from .learners.forest import Forest as Forest
+from .learners.kernels import KernelModels as KernelModels
+from .learners.mixture import RuleOfMixtures as RuleOfMixtures
+from .learners.network import Network as Network
+from .stacker import Stacker as Stacker
