@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import discovery as discovery
 from . import io as io
+from . import models as models
 from . import plotting as plotting
 from . import surface as surface
 from .chemistry import PeriodicImputer as PeriodicImputer
@@ -10,8 +11,11 @@ from .descriptors import PeriodicTableFeaturizer as PeriodicTableFeaturizer
 from .evaluation import compare_descriptors as compare_descriptors
 from .gtm import GTMLDLVTransformer as GTMLDLVTransformer
 from .gtm import Layout as Layout
+from .model_selection import CompositionKFold as CompositionKFold
 from .models import KNNElementClassifier as KNNElementClassifier
+from .models import PeriodicTableClassifier as PeriodicTableClassifier
 from .models import PeriodicTableRegressor as PeriodicTableRegressor
+from .models import load_model as load_model
 from .tables import PeriodicTable as PeriodicTable
 from .tables import PeriodicTableGenerator as PeriodicTableGenerator
 from .tables import SupervisedTableGenerator as SupervisedTableGenerator

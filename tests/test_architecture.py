@@ -17,12 +17,14 @@ LAYERS = {
     "datasets": 3,
     "tables": 4,
     "descriptors": 5,
-    "io": 5,
-    "evaluation": 6,
-    "models": 6,
-    "discovery": 6,
-    "plotting": 7,
-    "cli": 8,
+    "model_selection": 6,
+    "io": 7,
+    "ensemble": 8,
+    "models": 9,
+    "evaluation": 10,
+    "discovery": 10,
+    "plotting": 11,
+    "cli": 12,
 }
 
 

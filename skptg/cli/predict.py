@@ -95,7 +95,7 @@ def predict(
     candidates = batch[batch.good_rows()]
 
     model = skptg.PeriodicTableRegressor(n_jobs=jobs, verbose=is_watched(), random_state=seed)
-    model.fit(formulas.in_atoms(), y)
+    model.fit(formulas, y)
     note(
         f"Cross-validated MAE of {quoted(y.name)}: {model.validation_mae_:.4g}, on "
         f"{len(model.validation_):,} held-out rows. Always guessing the median would err by "
@@ -113,7 +113,7 @@ def _predictions(model: PeriodicTableRegressor, batch: Batch, coverage: float) -
 
     from skptg.models import UnseenElementWarning
 
-    formulas = batch.in_atoms()
+    formulas = batch
     with warnings.catch_warnings(action="ignore", category=UnseenElementWarning):
         lower, upper = model.predict_interval(formulas, coverage=coverage).T
         predicted = model.predict(formulas)

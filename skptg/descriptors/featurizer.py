@@ -204,6 +204,10 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         """Return the columns' labels."""
         return [label for block in self._prepared[0] for label in block.labels]
 
+    def get_blocks(self) -> list[Block]:
+        """Return the blocks, which hold every element value that the columns need."""
+        return list(self._prepared[0])
+
     def citations(self) -> list[str]:
         """Return the paper behind the descriptor, in BibTeX."""
         return [_CITATION]

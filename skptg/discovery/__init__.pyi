@@ -1,4 +1,4 @@
-from .collective import RULES as RULES
+from .committee import RULES as RULES
 from .committee import CommitteeClassifier as CommitteeClassifier
 from .dichotomies import UNCERTAIN as UNCERTAIN
 from .dichotomies import DichotomyClassifier as DichotomyClassifier

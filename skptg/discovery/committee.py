@@ -7,24 +7,28 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.utils import check_scalar
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skptg._support.seeding import seeded_clone
+from skptg._support.seeding import draw_seed
+from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Indices, Seed
+from skptg.ensemble.combiners import RULES, Evidence
+from skptg.ensemble.members import Examples, named_members
+from skptg.ensemble.stacker import Stacker
+from skptg.model_selection.folds import identical_rows, make_folds, row_order
 
-from .classes import Folds, class_folds, encode_classes
-from .collective import RULES, Evidence
-from .members import default_members, fit_member, member_scores, named_members
-from .standardize import Standardizer
+from .members import default_members
+
+__all__ = ["RULES", "CommitteeClassifier"]
+
+# Fewer different rows than this are categories that new rows will repeat, so copies may be split.
+_FEWEST_DISTINCT_ROWS = 6
 
 
-class CommitteeClassifier(ClassifierMixin, BaseEstimator):
+class CommitteeClassifier(ClassifierMixin, Stacker):
     """Cross-validate several classifiers, keep the most accurate, and combine them.
 
     Each candidate's out-of-fold scores are turned into probabilities by a logistic regression,
@@ -35,6 +39,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
     ----------
     estimators : list of classifiers or of (name, classifier), default=None
         The candidates, which get the attributes unscaled. None means :func:`default_members`.
+        ``name__parameter`` reaches them.
     rule : str, default="mean"
         How the members are combined:
 
@@ -45,6 +50,7 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         - "woods": the best member among the sample's 15 nearest neighbours.
         - "correction": a learned table from the joint votes to a class.
         - "stabilizer": a convex blend that favours members which are right nearby.
+        - "blend": a weighted mean, with the weights of least squared error.
     n_members : int, default=None
         How many candidates to keep. None keeps the best two, and any others within a standard
         error of the best.
@@ -53,7 +59,8 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         probabilities are those of a world in which the classes are equally common. With None,
         they follow the classes' shares of the training rows.
     cv : int or cross-validation splitter, default=3
-        The folds that the candidates are judged on. A number is stratified and shuffled.
+        The folds that the candidates are judged on. A number is stratified and shuffled, and
+        keeps identical rows in one fold.
     n_jobs : int, default=None
         How many fits run at once.
     random_state : int, RandomState or None, default=None
@@ -122,91 +129,48 @@ class CommitteeClassifier(ClassifierMixin, BaseEstimator):
         -------
         self
         """
-        if self.rule not in RULES:
-            raise ValueError(f"Unknown rule {self.rule!r}. Choose from {', '.join(RULES)}.")
         if self.n_members is not None:
             check_scalar(self.n_members, "n_members", Integral, min_val=1)
+        check_same_rows(X, y)
         values, y = validate_data(self, X, y, dtype=np.float64)
         self.classes_, codes = encode_classes(y)
         weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
         if not (weights > 0).all():
             raise ValueError(f"class_weight must be positive, not {self.class_weight}.")
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        folds = class_folds(self.cv, self.classes_, codes, seed)
-        given = default_members(len(values)) if self.estimators is None else self.estimators
-        candidates = {name: seeded_clone(one, seed) for name, one in named_members(given).items()}
-        # Trees and support vector machines release the GIL, and threads start at once.
-        parallel = Parallel(self.n_jobs, prefer="threads")
-
-        scores = _out_of_fold_scores(candidates, values, codes, folds, parallel)
-        calibrators = {name: _calibrate(scores[name], codes, weights) for name in candidates}
-        outputs = {name: calibrators[name].predict_proba(scores[name]) for name in candidates}
-        self.scores_ = _rank(outputs, codes, weights)
-        kept = self.scores_.index[: self.n_members or _n_near_best(self.scores_, len(values))]
-
-        fitted = parallel(delayed(fit_member)(candidates[name], values, codes) for name in kept)
-        self.members_ = dict(zip(kept, fitted, strict=True))
-        self.calibrators_ = {name: calibrators[name] for name in kept}
-        self.scaler_ = Standardizer().fit(values)
-        kept_outputs = np.stack([outputs[name] for name in kept], axis=1)
-        evidence = Evidence(kept_outputs, self.scaler_.transform(values), codes, weights, seed)
-        self.rule_ = RULES[self.rule](evidence)
+        copies, seed = identical_rows(pd.DataFrame(values)), draw_seed(self.random_state)
+        if copies.max() + 1 < _FEWEST_DISTINCT_ROWS:
+            copies = np.arange(len(values))
+        folds = make_folds(self.cv, values, self.classes_[codes], copies, stratify=True, seed=seed)
+        row_order(folds, len(values))
+        self.cross_fit(Examples(values, np.eye(len(self.classes_))[codes]), folds, weights=weights)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the rule's probability of each class, of shape (n_samples, n_classes)."""
-        check_is_fitted(self, "rule_")
-        values = validate_data(self, X, dtype=np.float64, reset=False)
-        outputs = [
-            self.calibrators_[name].predict_proba(member_scores(member, values))
-            for name, member in self.members_.items()
-        ]
-        return self.rule_(np.stack(outputs, axis=1), self.scaler_.transform(values))
+        check_is_fitted(self, "members_")
+        return self.combine(validate_data(self, X, dtype=np.float64, reset=False)).predicted
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the most probable class of each row."""
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
 
+    def _default_members(self) -> list[tuple[str, BaseEstimator]]:
+        return default_members()
 
-def _fold_scores(
-    member: BaseEstimator, X: Array, codes: Indices, train: Indices, test: Indices
-) -> Array:
-    return member_scores(fit_member(member, X[train], codes[train]), X[test])
+    def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
+        given = default_members(len(examples.X)) if self.estimators is None else self.estimators
+        members = named_members(given)
+        if others := [name for name, member in members.items() if not is_classifier(member)]:
+            raise ValueError(f"The member {others[0]!r} is not a classifier.")
+        return members
 
-
-def _out_of_fold_scores(
-    candidates: dict[str, BaseEstimator], X: Array, codes: Indices, folds: Folds, parallel: Parallel
-) -> dict[str, Array]:
-    pieces = iter(
-        parallel(
-            delayed(_fold_scores)(candidate, X, codes, *fold)
-            for candidate in candidates.values()
-            for fold in folds
-        )
-    )
-    row_order = np.concatenate([test for _, test in folds]).argsort()
-    return {name: np.vstack([next(pieces) for _ in folds])[row_order] for name in candidates}
-
-
-def _calibrate(scores: Array, codes: Indices, weights: Array) -> Pipeline:
-    calibrator = make_pipeline(Standardizer(), LogisticRegression(max_iter=1000))
-    return calibrator.fit(scores, codes, logisticregression__sample_weight=weights)
-
-
-def _rank(outputs: dict[str, Array], codes: Indices, weights: Array) -> pd.Series:
-    """Return the accuracies, best first. The probability given to the truth breaks ties."""
-
-    def merit(output: Array) -> tuple[np.floating, np.floating]:
-        is_right, belief = output.argmax(axis=1) == codes, output[np.arange(len(codes)), codes]
-        return np.average(is_right, weights=weights).round(12), np.average(belief, weights=weights)
-
-    merits = {name: merit(output) for name, output in outputs.items()}
-    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-    return pd.Series({name: merits[name][0] for name in ranked}, name="accuracy")
-
-
-def _n_near_best(accuracies: pd.Series, n_samples: int) -> int:
-    best = accuracies.max()
-    standard_error = np.sqrt(best * (1 - best) / n_samples)
-    return max(2, int((accuracies >= best - standard_error).sum()))
+    def _choose(self, evidence: Evidence, keys: list[tuple[str, str]]) -> Indices:
+        """Rank the candidates by accuracy. The probability given to the truth breaks ties."""
+        accuracy = (evidence.is_right.sum(axis=0) / evidence.weights.sum()).round(12)
+        belief = np.einsum("nmk,nk->m", evidence.outputs, evidence.membership)
+        ranked = np.lexsort((-belief, -accuracy))
+        self.scores_ = pd.Series(accuracy, [name for name, _ in keys], name="accuracy").iloc[ranked]
+        best = accuracy.max()
+        n_near_best = (accuracy >= best - np.sqrt(best * (1 - best) / len(evidence.truth))).sum()
+        return ranked[: self.n_members or max(2, n_near_best)]

@@ -13,9 +13,9 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skptg._support.seeding import seeded_clone
+from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Seed
 
-from .classes import encode_classes
 from .committee import CommitteeClassifier
 
 #: The answer where the models contradict each other.
@@ -101,6 +101,7 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         check_scalar(self.min_probability, "min_probability", Real, min_val=0, max_val=1)
         if self.min_probability and not self._has_probabilities():
             raise ValueError("min_probability needs an estimator that has predict_proba.")
+        check_same_rows(X, y)
         validate_data(self, X, y, skip_check_array=True)
         self.classes_, codes = encode_classes(y)
         if UNCERTAIN in self.classes_.tolist():

@@ -1,20 +1,22 @@
 """The examination of a whole workflow on rows that it has not seen."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import roc_auc_score, roc_curve
-from sklearn.utils import check_consistent_length, check_random_state
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils import check_consistent_length
 
-from skptg._support.seeding import seeded_clone
+from skptg._support.seeding import draw_seed, seeded_clone
+from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Indices, Seed
+from skptg.ensemble.out_of_fold import out_of_fold
+from skptg.model_selection.folds import identical_rows, make_folds, row_order
 
-from .classes import class_folds, encode_classes
 from .dichotomies import UNCERTAIN, verdicts
 from .symbols import as_frame
 
@@ -134,19 +136,16 @@ def examine(
     if not hasattr(estimator, "predict_proba"):
         raise ValueError("examine needs a classifier that has predict_proba.")
     check_consistent_length(X, y)
+    check_same_rows(X, y)
     classes, codes = encode_classes(y)
-    rows = _as_rows(X)
-    seed = check_random_state(random_state).randint(2**31 - 1)
-    hashable = rows.map(str) if rows.ndim == 1 else rows
-    copies = pd.util.hash_pandas_object(hashable, index=False).factorize()[0]
-    folds = class_folds(cv, classes, codes, seed, groups=copies)
-    labels = classes[codes]
-    pieces = Parallel(n_jobs)(
-        delayed(_sit)(seeded_clone(estimator, seed), rows, labels, *fold) for fold in folds
-    )
-    row_order = np.concatenate([test for _, test in folds]).argsort()
+    rows, labels, seed = _as_rows(X), classes[codes], draw_seed(random_state)
+    copies = identical_rows(rows.map(str) if rows.ndim == 1 else rows)
+    folds = make_folds(cv, rows, labels, copies, stratify=True, seed=seed)
+    order = row_order(folds, len(rows))
+    model = {"model": partial(_fit_predict, seeded_clone(estimator, seed), rows, labels)}
+    pieces = out_of_fold(model, folds, n_jobs, prefer="processes")["model"]
     predicted, answers, probabilities = (
-        np.concatenate(parts)[row_order] for parts in zip(*pieces, strict=True)
+        np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)
     )
     return Examination(
         pd.DataFrame({"label": labels, "predicted": predicted, "answer": answers}, rows.index),
@@ -162,7 +161,7 @@ def _as_rows(X: Any) -> pd.DataFrame | pd.Series:
     return as_frame(X) if isinstance(X[0], list | tuple | np.ndarray) else pd.Series(X)
 
 
-def _sit(
+def _fit_predict(
     model: BaseEstimator, rows: pd.DataFrame, labels: np.ndarray, train: Indices, test: Indices
 ) -> tuple[np.ndarray, np.ndarray, Array]:
-    return verdicts(model.fit(rows.iloc[train], labels[train]), rows.iloc[test])
+    return verdicts(clone(model).fit(rows.iloc[train], labels[train]), rows.iloc[test])

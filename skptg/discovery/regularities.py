@@ -12,10 +12,10 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Seed
 
 from .boxes import Grid, find_boxes
-from .classes import encode_classes
 
 
 class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
@@ -95,6 +95,7 @@ class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
         check_scalar(self.n_searches, "n_searches", Integral, min_val=1)
         check_scalar(self.min_purity, "min_purity", Real, min_val=0.5, max_val=1)
         check_scalar(self.min_coverage, "min_coverage", Real, min_val=0, max_val=1)
+        check_same_rows(X, y)
         values, y = validate_data(self, X, y, dtype=np.float64)
         self.classes_, codes = encode_classes(y)
         rng = check_random_state(self.random_state)

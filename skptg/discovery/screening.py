@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length, column_or_1d, gen_batches
 
+from skptg._support.targets import check_same_rows
 from skptg._support.types import Array
 from skptg.chemistry.elements import check_symbols
 
@@ -129,6 +130,7 @@ def screen(model: BaseEstimator, candidates: ArrayLike, X: ArrayLike, y: ArrayLi
     Screening
     """
     check_consistent_length(X, y)
+    check_same_rows(X, y)
     examples = read_symbols(as_frame(X))
     untried = _on_sites(read_symbols(as_frame(candidates)), examples.columns)
     batches = gen_batches(len(untried), ROWS_AT_ONCE)

@@ -11,13 +11,12 @@ from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import SelectorMixin, f_classif, mutual_info_classif
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Indices, Seed
-
-from .classes import encode_classes
-from .standardize import Standardizer
 
 
 def _anova(X: Array, y: Indices, seed: int) -> Array:
@@ -114,22 +113,23 @@ class ConsensusSelector(SelectorMixin, BaseEstimator):
             raise ValueError(
                 f"methods must list functions or some of {', '.join(METHODS)}: {self.methods!r}."
             )
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_same_rows(X, y)
+        values, y = validate_data(self, X, y, dtype=np.float64)
         _, codes = encode_classes(y)
-        X = Standardizer().fit_transform(X)
-        varying = np.flatnonzero(X.any(axis=0))
+        varying = np.flatnonzero(np.ptp(values, axis=0))
+        values = StandardScaler().set_output(transform="default").fit_transform(values)
         if not len(varying):
             raise ValueError("Every attribute is constant, so there is nothing to select.")
 
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        scores = np.full((len(self.methods), X.shape[1]), -np.inf)
+        scores = np.full((len(self.methods), values.shape[1]), -np.inf)
         for row, method in zip(scores, self.methods, strict=True):
-            given = X[:, varying], codes
+            given = values[:, varying], codes
             result = method(*given) if callable(method) else METHODS[method](*given, seed)
             row[varying] = np.nan_to_num(np.atleast_2d(result)[0], nan=-np.inf)
         self.ranks_ = rankdata(-scores, axis=1)
         best_first = varying[self.ranks_[:, varying].mean(axis=0).argsort(kind="stable")]
-        self.selected_ = _without_repeats(X, best_first, self.k, self.max_correlation)
+        self.selected_ = _without_repeats(values, best_first, self.k, self.max_correlation)
         return self
 
     def _get_support_mask(self) -> NDArray[np.bool_]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
@@ -10,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 
 from skptg._support.seeding import seeded_clone
+from skptg._support.targets import check_same_rows
 from skptg._support.types import Seed
 from skptg.chemistry.elements import ATOMIC_NUMBER
 
@@ -136,7 +138,8 @@ def discover(
     -------
     Discovery
     """
-    examples = read_symbols(as_frame(X))
+    check_same_rows(X, y)
+    examples, y = read_symbols(as_frame(X)), np.asarray(y)
     featurizer = clone(featurizer or SiteFeaturizer()).set_output(transform="pandas").fit(examples)
     examples = examples.set_axis(featurizer.sites_, axis=1)
     if not examples.index.is_unique:

@@ -1,24 +1,36 @@
 """Cross-validating several descriptors on the same folds."""
 
-from collections.abc import Callable, Sequence
-from numbers import Real
+from collections.abc import Callable
+from numbers import Integral, Real
 from typing import Any, Literal
 from warnings import warn
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
+from sklearn.utils import check_scalar, gen_batches
 
-from skptg._support.targets import beside_compositions, check_target
-from skptg._support.types import Seed
-from skptg.chemistry.compositions import Compositions, read_batch
+from skptg._support.parallel import run_all
+from skptg._support.seeding import draw_seed
+from skptg._support.targets import beside_compositions, check_target, refuse_missing_codes
+from skptg._support.types import Fold, Seed
+from skptg.chemistry.compositions import Batch
 from skptg.chemistry.formula import Amounts
+from skptg.chemistry.inputs import Inputs, read_inputs
+from skptg.descriptors.any_featurizer import (
+    fresh,
+    ignores_the_sample,
+    is_matminer,
+    refuse_seen_targets,
+    tell_task,
+)
+from skptg.ensemble.out_of_fold import out_of_fold
+from skptg.ensemble.target_transform import Scale, resolve_scale
+from skptg.model_selection import groups as grouping
+from skptg.model_selection.folds import make_folds, require_every_class
+from skptg.models.conditions import Conditions
 
-from .featurizing import fresh, ignores_the_sample, is_matminer, refuse_seen_targets
-from .folds import Fold, make_folds
-from .jobs import Described, Failure, Tested, default_model, describe, run_fold
+from .jobs import Failure, Featurized, Tested, Trial, default_model, featurize, in_any_unit
+from .metrics import make_scorers
 from .names import resolve
 from .result import Comparison
 
@@ -27,7 +39,7 @@ _MATMINER_ROWS_PER_JOB = 500
 
 
 def compare_descriptors(
-    formulas: Compositions,
+    formulas: Any,
     y: Any,
     descriptors: Any = None,
     estimator: Any = None,
@@ -35,6 +47,10 @@ def compare_descriptors(
     *,
     groups: Any = None,
     task: Literal["auto", "regression", "classification"] = "auto",
+    scoring: str | Callable[..., float] | None = None,
+    scale: Scale = "auto",
+    formula: str | None = None,
+    allow_codes: bool = False,
     amounts: Amounts = "atoms",
     confidence: float = 0.95,
     n_jobs: int | None = None,
@@ -49,8 +65,9 @@ def compare_descriptors(
 
     Parameters
     ----------
-    formulas : list, array, Series or one-column DataFrame
-        Formulas, dicts of amounts, or pymatgen Compositions or Structures.
+    formulas : list, array, Series or DataFrame
+        Formulas, dicts of amounts, or pymatgen Compositions or Structures. In a frame, the other
+        columns are conditions, which the model gets beside every descriptor.
     y : array-like of shape (n_rows,)
         The property or class of each row.
     descriptors : list or dict, optional
@@ -61,13 +78,22 @@ def compare_descriptors(
     estimator : regressor or classifier, optional
         By default, extra trees.
     cv : int, splitter or iterable of (train, test), default=5
-        A number gives shuffled folds that keep rows of equal reduced composition together, and
-        that share out each class evenly.
+        A number gives shuffled folds that keep each family of compositions together, as
+        `CompositionKFold` does, and that share out each class evenly.
     groups : array-like of shape (n_rows,), optional
-        Labels of rows that must stay in one fold, in place of equal compositions.
+        Labels of rows that must stay in one fold, in place of families.
     task : {"auto", "regression", "classification"}, default="auto"
         "auto" follows `estimator`. Without one, text, categories, booleans and exactly two whole
         numbers are classes, and any other numbers are quantities.
+    scoring : str or callable, optional
+        What to rank by: "mae", "rmse", "r2", "balanced_accuracy", "accuracy", "f1", "roc_auc", or
+        any scikit-learn scorer or its name. By default "mae" or "balanced_accuracy".
+    scale : {"auto", "linear", "log"}, default="auto"
+        "auto" fits and scores the logarithm of a positive target that spans many decades.
+    formula : str, optional
+        The column of compositions, if it is not called "formula" or "composition".
+    allow_codes : bool, default=False
+        Whether an isolated −999, 9999 or the like is a measurement. By default it is refused.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers in `formulas` count atoms or are shares by weight. Weights reach every
         descriptor as atomic fractions.
@@ -93,86 +119,110 @@ def compare_descriptors(
     {'fractions': 118, 'standard': 2}
     """
     check_scalar(confidence, "confidence", Real, min_val=0, max_val=1, include_boundaries="neither")
-    batch = read_batch(formulas, amounts=amounts)
-    batch.report("raise")
-    entries = batch.in_atoms()
-    target, kind = check_target(y, batch.labels, task, estimator)
-    if groups is not None:
-        groups = beside_compositions(groups, "groups", batch.labels).to_numpy()
-    values, seed = target.to_numpy(), int(check_random_state(random_state).randint(2**31 - 1))
-    folds = make_folds(
-        cv, batch.fractions, values, groups, stratify=kind == "classification", seed=seed
-    )
+    inputs = read_inputs(formulas, formula, amounts)
+    target, kind = check_target(y, inputs.batch.labels, task, estimator)
+    if target.name is not None and target.name in inputs.conditions:
+        raise ValueError(f"The target {target.name!r} is among the conditions. Leave it out.")
+    conditions = Conditions.of(inputs.conditions, allow_codes=allow_codes).typed(inputs.conditions)
+    model = default_model(kind) if estimator is None else estimator
+    model_name, values, is_log = type(model).__name__, target.to_numpy(), False
+    if kind == "regression":
+        if not allow_codes:
+            refuse_missing_codes(target)
+        if is_log := resolve_scale(target, scale) == "log":
+            values = np.log10(values)
+        model = in_any_unit(model, values)
+    scorers, metric = make_scorers(kind, scoring)
+    seed = draw_seed(random_state)
+    folds = _folds(cv, inputs, values, groups, stratify=kind == "classification", seed=seed)
+
     featurizers = {name: fresh(item, seed, amounts) for name, item in resolve(descriptors).items()}
     for featurizer in featurizers.values():
         refuse_seen_targets(featurizer)
-        # A supervised table must not make a different guess from a fold's share of y.
-        if getattr(getattr(featurizer, "table", None), "task", None) == "auto":
-            featurizer.set_params(table__task=kind)
-
-    def run(title: str, job: Callable[..., Any], calls: dict[str, list[tuple]]) -> dict[str, Any]:
-        return _run_all(job, calls, n_jobs, title if verbose else None)
-
-    fixed = {
-        name: [(featurizer, rows) for rows in _shares(featurizer, entries)]
-        for name, featurizer in featurizers.items()
-        if ignores_the_sample(featurizer)
-    }
-    outcomes = run("Describing", describe, fixed)
-    sources = {name: item for name, item in featurizers.items() if name not in fixed}
-    described = {
-        name: Described.join(outcomes.pop(name), n_uses=len(folds))
-        for name in fixed
-        if not isinstance(outcomes[name], Failure)
-    }
+        tell_task(featurizer, kind)
+    fixed = {name: one for name, one in featurizers.items() if ignores_the_sample(one)}
+    ready = _featurize_once(fixed, inputs.batch, len(folds), n_jobs, verbose)
     # The slowest go first, so that no worker is left alone with one at the end.
-    sources |= dict(sorted(described.items(), key=lambda item: -item[1].values.size))
-
-    model = default_model(kind) if estimator is None else estimator
-    calls = {
-        name: [
-            (source, () if name in fixed else entries, values, fold, model, seed) for fold in folds
-        ]
-        for name, source in sources.items()
+    sources: list[tuple[str, Any, Batch | None]]
+    sources = [(name, one, inputs.batch) for name, one in featurizers.items() if name not in fixed]
+    worked = {name: one for name, one in ready.items() if isinstance(one, Featurized)}
+    sources += sorted(((*one, None) for one in worked.items()), key=lambda one: -one[1].values.size)
+    trials = {
+        name: Trial(source, batch, conditions, values, model, scorers, seed)
+        for name, source, batch in sources
     }
-    outcomes |= run("Cross-validating", run_fold, calls)
-    in_order = {name: outcomes[name] for name in featurizers}
-    return _gather(in_order, target, folds, kind, model, confidence)
-
-
-def _shares(featurizer: Any, entries: Sequence[Any]) -> list[Sequence[Any]]:
-    size = _MATMINER_ROWS_PER_JOB if is_matminer(featurizer) else len(entries)
-    return [entries[start : start + size] for start in range(0, len(entries), size)]
-
-
-def _run_all(
-    job: Callable[..., Any], calls: dict[str, list[tuple]], n_jobs: int | None, title: str | None
-) -> dict[str, Any]:
-    """Return, for each descriptor, the results of its calls or else its first failure."""
-    names = [name for name in calls for _ in calls[name]]
-    results = Parallel(n_jobs, return_as="generator", batch_size=1)(
-        delayed(job)(*arguments) for name in calls for arguments in calls[name]
+    title = "Cross-validating" if verbose else None
+    by_fold = out_of_fold(trials, folds, n_jobs, title, prefer="processes")
+    outcomes: dict[str, Any] = {name: by_fold.get(name) or [ready[name]] for name in featurizers}
+    scores, predictions, errors = _gather(outcomes, folds, target.index)
+    return Comparison(
+        scores=scores,
+        predictions=10**predictions if is_log else predictions,
+        y=target,
+        folds=folds,
+        errors=errors,
+        task=kind,
+        estimator=model_name,
+        confidence=confidence,
+        metric=metric,
+        scale="log" if is_log else "linear",
     )
-    gathered: dict[str, list[Any]] = {name: [] for name in calls}
-    progress = tqdm(results, title, len(names), leave=False, disable=title is None)
-    for result, name in zip(progress, names, strict=True):
-        gathered[name].append(result)
-    return {
-        name: next((part for part in parts if isinstance(part, Failure)), parts)
-        for name, parts in gathered.items()
-    }
+
+
+def _folds(
+    cv: Any, inputs: Inputs, y: np.ndarray, groups: Any, *, stratify: bool, seed: int
+) -> list[Fold]:
+    fractions = inputs.batch.fractions
+    together = compositions = grouping.compositions(fractions)
+    if groups is not None:
+        together = pd.factorize(beside_compositions(groups, "groups", inputs.batch.labels))[0]
+    elif isinstance(cv, Integral):
+        together = grouping.families(fractions, int(cv), y if stratify else None)
+    folds = make_folds(cv, inputs, y, together, stratify=stratify, seed=seed)
+    leaky = np.zeros(len(y), bool)
+    for train, test in folds:
+        if stratify:
+            # Without a class, a fold's balanced accuracy would reward guessing the majority.
+            require_every_class(y, test)
+        leaky[test] |= np.isin(compositions[test], compositions[train])
+    if leaky.any():
+        warn(
+            f"{leaky.sum():,} rows are tested while a row of the same composition is in training, "
+            "which flatters the scores. With a number as cv and no groups, they stay together.",
+            stacklevel=3,
+        )
+    return folds
+
+
+def _featurize_once(
+    featurizers: dict[str, Any], batch: Batch, n_folds: int, n_jobs: int | None, verbose: bool
+) -> dict[str, Featurized | Failure]:
+    """Return the descriptors of all the rows, from featurizers that learn nothing from them."""
+    calls = [
+        (name, (featurizer, batch[rows]))
+        for name, featurizer in featurizers.items()
+        for rows in gen_batches(
+            len(batch), _MATMINER_ROWS_PER_JOB if is_matminer(featurizer) else len(batch)
+        )
+    ]
+    title = "Featurizing" if verbose else None
+    results = run_all(featurize, [call for _, call in calls], n_jobs, title, prefer="processes")
+    parts: dict[str, list[Any]] = {name: [] for name in featurizers}
+    for (name, _), result in zip(calls, results, strict=True):
+        parts[name].append(result)
+    return {name: _failure(own) or Featurized.join(own, n_folds) for name, own in parts.items()}
+
+
+def _failure(parts: list[Any]) -> Failure | None:
+    return next((part for part in parts if isinstance(part, Failure)), None)
 
 
 def _gather(
-    outcomes: dict[str, list[Tested] | Failure],
-    target: pd.Series,
-    folds: list[Fold],
-    task: str,
-    model: Any,
-    confidence: float,
-) -> Comparison:
-    errors = {name: item.reason for name, item in outcomes.items() if isinstance(item, Failure)}
-    worked = {name: item for name, item in outcomes.items() if not isinstance(item, Failure)}
+    outcomes: dict[str, list[Any]], folds: list[Fold], index: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, str]]:
+    """Return the scores, the out-of-fold predictions, and why some descriptors have none."""
+    errors = {name: one.reason for name, parts in outcomes.items() if (one := _failure(parts))}
+    worked: dict[str, list[Tested]] = {k: v for k, v in outcomes.items() if k not in errors}
     reasons = "".join(f"\n{name}: {reason}" for name, reason in errors.items())
     if not worked:
         raise ValueError(f"Every descriptor failed:{reasons}")
@@ -192,6 +242,4 @@ def _gather(
         },
         tested,
     )
-    predictions = predictions.reindex(range(len(target))).set_axis(target.index)
-    name = type(model).__name__
-    return Comparison(scores, predictions, target, folds, errors, task, name, confidence)
+    return scores, predictions.reindex(range(len(index))).set_axis(index), errors

@@ -1,21 +1,23 @@
 """The pieces of a comparison that run in workers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
-from joblib import parallel_config
+import pandas as pd
 from sklearn.base import is_classifier
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.preprocessing import StandardScaler
 
-from skptg._support.parallel import one_blas_thread
-from skptg._support.types import Array
+from skptg._support.types import Array, Indices
+from skptg.chemistry.compositions import Batch
+from skptg.descriptors.any_featurizer import featurize_with, fit_featurize, fresh
+from skptg.models.conditions import Conditions
 
-from .featurizing import fit_and_describe, fresh
-from .folds import Fold
-from .metrics import classification_scores, regression_scores
+from .metrics import fold_scores
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Described:
+class Featurized:
     """Descriptors, and the time that they took."""
 
     values: Array
@@ -53,60 +55,65 @@ def default_model(task: str) -> Any:
     return forest(n_estimators=50, max_features=0.25)
 
 
-def describe(
-    featurizer: Any, train: Sequence[Any], y: np.ndarray | None = None, test: Sequence[Any] = ()
-) -> Described | Failure:
-    """Fit a featurizer and describe the rows. Whatever goes wrong is the descriptor's failure."""
+def in_any_unit(regressor: Any, y: Array) -> Any:
+    """Standardise a target that is tiny or far from zero, which trees would take for a constant."""
+    if y.std() > 1e-3 * max(1, abs(y.mean())):
+        return regressor
+    return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
+
+
+def featurize(
+    featurizer: Any, train: Batch, y: np.ndarray | None = None, test: Batch | None = None
+) -> Featurized | Failure:
+    """Fit a featurizer and apply it. Whatever goes wrong is the descriptor's failure."""
     start = perf_counter()
     try:
-        with one_blas_thread():
-            values = fit_and_describe(featurizer, train, y, test)
+        parts = [fit_featurize(featurizer, train, y)]
+        parts += [] if test is None else [featurize_with(featurizer, test)]
     except Exception as error:
         return Failure(str(error) if isinstance(error, ValueError) else repr(error))
-    return Described(values, perf_counter() - start)
+    return Featurized(np.concatenate(parts), perf_counter() - start)
 
 
-def run_fold(
-    source: Any, entries: Sequence[Any], y: np.ndarray, fold: Fold, model: Any, seed: int
-) -> Tested | Failure:
-    """Fit and score `model` on one fold. `source` is ready descriptors, or a featurizer to fit."""
-    train, test = fold
-    if isinstance(source, Described):
-        described, rows = source, [train, test]
-    else:
-        train_entries, test_entries = ([entries[row] for row in side] for side in fold)
-        outcome = describe(fresh(source, seed), train_entries, y[train], test_entries)
-        if isinstance(outcome, Failure):
-            return outcome
-        described, rows = outcome, np.split(np.arange(len(outcome.values)), [len(train)])
-    X_train, X_test = (described.values[side] for side in rows)
+@dataclass(frozen=True)
+class Trial:
+    """One descriptor with the model. Call it on a fold to fit and score.
 
-    start = perf_counter()
-    # On Dask, a model's unset n_jobs would mean every core, and its sums would vary in order.
-    with one_blas_thread(), parallel_config(backend="threading", n_jobs=1):
-        model = fresh(model, seed).fit(X_train, y[train])
-        predicted = np.ravel(model.predict(X_test))
-        if is_classifier(model):
-            scores = classification_scores(y[test], predicted, _evidence(model, X_test))
-        elif np.isfinite(predicted).all():
-            scores = regression_scores(y[test], predicted)
+    `source` is ready descriptors, or a featurizer to fit to `batch`.
+    """
+
+    source: Any
+    batch: Batch | None
+    conditions: pd.DataFrame
+    y: np.ndarray
+    model: Any
+    scorers: dict[str, Callable[..., float]]
+    seed: int
+
+    def __call__(self, train: Indices, test: Indices) -> Tested | Failure:
+        """Return the fold's predictions and scores."""
+        y, rows = self.y, np.concatenate([train, test])
+        if self.batch is None:
+            featurized = Featurized(self.source.values[rows], self.source.seconds)
         else:
+            featurizer = fresh(self.source, self.seed)
+            outcome = featurize(featurizer, self.batch[train], y[train], self.batch[test])
+            if isinstance(outcome, Failure):
+                return outcome
+            featurized = outcome
+        encoder = Conditions.of(self.conditions.iloc[train], allow_codes=True)
+        conditions = encoder.encode(encoder.read_frame(self.conditions.iloc[rows]))
+        X_train, X_test = np.split(np.hstack([featurized.values, conditions]), [len(train)])
+
+        start = perf_counter()
+        model = fresh(self.model, self.seed).fit(X_train, y[train])
+        predicted = np.ravel(model.predict(X_test))
+        if not (is_classifier(model) or np.isfinite(predicted).all()):
             return Failure("the estimator predicted NaN or infinity from it")
-    costs = {
-        "n_features": X_train.shape[1],
-        "featurize_seconds": described.seconds,
-        "model_seconds": perf_counter() - start,
-    }
-    return Tested(predicted, scores | costs)
-
-
-def _evidence(classifier: Any, X: Array) -> dict[object, Array]:
-    """Return, for each class, values that rise with its likelihood."""
-    if hasattr(classifier, "predict_proba"):
-        columns = classifier.predict_proba(X).T
-    elif hasattr(classifier, "decision_function"):
-        decision = classifier.decision_function(X)
-        columns = decision.T if decision.ndim == 2 else [-decision, decision]
-    else:
-        return {}
-    return dict(zip(classifier.classes_, columns, strict=True))
+        scores = fold_scores(self.scorers, model, X_test, y[test])
+        costs = {
+            "n_features": featurized.values.shape[1],
+            "featurize_seconds": featurized.seconds,
+            "model_seconds": perf_counter() - start,
+        }
+        return Tested(predicted, scores | costs)

@@ -1,8 +1,11 @@
 """The scores of one fold, and the uncertainty of a difference between scores."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import stats
-from sklearn.metrics import f1_score, recall_score, roc_auc_score
+from sklearn.metrics import check_scoring, get_scorer, make_scorer, roc_auc_score
 
 from skptg._support.types import Array
 
@@ -16,44 +19,47 @@ LABELS = {
     "f1": "F1",
     "roc_auc": "ROC AUC",
 }
-#: The metrics of each task. The first one ranks the descriptors.
+#: The metrics of each task. By default, the first one ranks the descriptors.
 METRICS = {
     "regression": ("mae", "rmse", "r2"),
     "classification": ("balanced_accuracy", "accuracy", "f1", "roc_auc"),
 }
+#: The metrics for which less is better.
+ERRORS = ("mae", "rmse")
 
 
-def regression_scores(measured: Array, predicted: Array) -> dict[str, float]:
-    """Return MAE, RMSE and R². R² is NaN if the measured values are all equal."""
-    errors = predicted - measured
-    # hypot neither overflows nor underflows, as squares would on extreme scales.
-    miss, spread = (np.hypot.reduce(np.abs(part)) for part in (errors, measured - measured.mean()))
-    return {
-        "mae": np.abs(errors).mean(),
-        "rmse": miss / np.sqrt(len(errors)),
-        "r2": 1 - (miss / spread) ** 2 if np.ptp(measured) else np.nan,
-    }
+def _mean_roc_auc(measured: np.ndarray, evidence: Array) -> float:
+    in_class = measured[:, None] == np.unique(measured)
+    return roc_auc_score(in_class if evidence.ndim == 2 else in_class[:, 1], evidence)
 
 
-def classification_scores(
-    measured: np.ndarray, predicted: np.ndarray, evidence: dict[object, Array]
-) -> dict[str, float]:
-    """Return the scores of predicted labels, averaged over the classes that the fold holds.
+_SCORERS = {
+    "mae": "neg_mean_absolute_error",
+    "rmse": "neg_root_mean_squared_error",
+    "f1": "f1_macro",
+    "roc_auc": make_scorer(_mean_roc_auc, response_method=("predict_proba", "decision_function")),
+}
 
-    `evidence` has each class's probability or decision value. ROC AUC is NaN without it.
-    """
-    present = np.unique(measured)
-    areas = [
-        roc_auc_score(measured == label, evidence[label])
-        for label in present
-        if label in evidence and len(present) > 1
-    ]
-    return {
-        "balanced_accuracy": recall_score(measured, predicted, labels=present, average="macro"),
-        "accuracy": np.mean(measured == predicted),
-        "f1": f1_score(measured, predicted, labels=present, average="macro"),
-        "roc_auc": float(np.mean(areas)) if areas else np.nan,
-    }
+
+def make_scorers(task: str, scoring: str | Callable[..., float] | None) -> tuple[dict, str]:
+    """Return scikit-learn scorers by name, and the name of the one that ranks."""
+    scorers = {name: get_scorer(_SCORERS.get(name, name)) for name in METRICS[task]}
+    if scoring is None or scoring in scorers:
+        return scorers, scoring or METRICS[task][0]
+    if not (isinstance(scoring, str) or callable(scoring)) or scoring in LABELS:
+        raise ValueError(f"scoring must be a scorer for {task}, or its name, not {scoring!r}.")
+    name = scoring if isinstance(scoring, str) else "score"
+    return scorers | {name: check_scoring(scoring=scoring)}, name
+
+
+def fold_scores(scorers: dict, model: Any, X: Array, y: np.ndarray) -> dict[str, float]:
+    """Return the scores. R² is NaN for equal values, and ROC AUC for a model of labels alone."""
+    undefined = {"r2"} if len(np.unique(y)) == 1 else set()
+    if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
+        undefined.add("roc_auc")
+    defined = {name: scorer for name, scorer in scorers.items() if name not in undefined}
+    scores = check_scoring(model, defined)(model, X, y)
+    return {name: scores.get(name, np.nan) * (-1 if name in ERRORS else 1) for name in scorers}
 
 
 def corrected_margin(differences: Array, test_to_train: float, confidence: float) -> Array:
@@ -77,7 +83,6 @@ def corrected_margin(differences: Array, test_to_train: float, confidence: float
     n_folds = differences.shape[1]
     if n_folds < 2:
         return np.full(len(differences), np.nan)
-    residuals = differences - differences.mean(axis=1, keepdims=True)
-    deviation = np.hypot.reduce(residuals, axis=1) / np.sqrt(n_folds - 1)
+    deviation = differences.std(axis=1, ddof=1)
     quantile = stats.t.ppf((1 + confidence) / 2, n_folds - 1)
     return quantile * deviation * np.sqrt(1 / n_folds + test_to_train)

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from skptg._support.types import Indices
+from skptg._support.types import Fold
 
-from .metrics import LABELS, METRICS, corrected_margin
+from .metrics import ERRORS, LABELS, METRICS, corrected_margin
 
 TIMES = ["featurize_seconds", "model_seconds"]
 
@@ -36,31 +36,37 @@ class Comparison:
         The name of the model's class.
     confidence : float
         The level of the intervals.
+    metric : str
+        The score that ranks the descriptors.
+    scale : {"linear", "log"}
+        With "log", the scores are of log₁₀ y. The predictions are in the unit of y.
     """
 
     scores: pd.DataFrame
     predictions: pd.DataFrame
     y: pd.Series
-    folds: list[tuple[Indices, Indices]]
+    folds: list[Fold]
     errors: dict[str, str]
     task: str
     estimator: str
-    confidence: float = 0.95
+    confidence: float
+    metric: str
+    scale: str
 
     @property
     def metrics(self) -> tuple[str, ...]:
         """The names of the score columns."""
-        return METRICS[self.task]
+        return tuple(dict.fromkeys([*METRICS[self.task], self.metric]))
 
     @property
-    def metric(self) -> str:
-        """The score that ranks the descriptors: "mae" or "balanced_accuracy"."""
-        return self.metrics[0]
+    def lower_is_better(self) -> bool:
+        """Whether the ranking score is an error."""
+        return self.metric in ERRORS
 
     @property
     def metric_label(self) -> str:
         """The ranking score's name as people write it."""
-        return LABELS[self.metric]
+        return LABELS.get(self.metric, self.metric) + " of log₁₀" * (self.scale == "log")
 
     @property
     def best(self) -> str:
@@ -115,7 +121,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         summary = self.summary.drop(list(self.errors))
-        columns = {LABELS[name]: summary[name].map(_figure) for name in self.metrics}
+        columns = {LABELS.get(name, name): summary[name].map(_figure) for name in self.metrics}
         columns["columns"] = summary["n_features"]
         columns["seconds"] = summary[TIMES].sum(axis=1).map("{:.1f}".format)
         differences = [
@@ -139,7 +145,7 @@ class Comparison:
     def _ranked_scores(self) -> pd.DataFrame:
         """Return the ranking score by descriptor and fold, best descriptor first."""
         scores = self.scores.pivot(index="descriptor", columns="fold", values=self.metric)
-        means = scores.mean(axis=1).sort_values(ascending=self.task == "regression", kind="stable")
+        means = scores.mean(axis=1).sort_values(ascending=self.lower_is_better, kind="stable")
         return scores.loc[means.index]
 
 

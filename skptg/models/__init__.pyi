@@ -1,5 +1,10 @@
+from .base import UnseenConditionWarning as UnseenConditionWarning
+from .base import UnseenElementWarning as UnseenElementWarning
+from .classifier import PeriodicTableClassifier as PeriodicTableClassifier
 from .knn.classifier import KNNElementClassifier as KNNElementClassifier
 from .knn.report import KNNReport as KNNReport
 from .knn.report import knn_report as knn_report
-from .regressor.estimator import PeriodicTableRegressor as PeriodicTableRegressor
-from .regressor.estimator import UnseenElementWarning as UnseenElementWarning
+from .members import default_members as default_members
+from .migration import from_pickle as from_pickle
+from .regressor import PeriodicTableRegressor as PeriodicTableRegressor
+from .storage import load_model as load_model

@@ -58,7 +58,7 @@ def plot_comparison(result: Comparison, *, unit: str = "", ax: Axes | None = Non
     ax.set_axisbelow(True)
     ax.locator_params(axis="x", nbins=6)
 
-    better = "lower" if result.task == "regression" else "higher"
+    better = "lower" if result.lower_is_better else "higher"
     label = f"{result.metric_label}{f' ({unit})' if unit else ''}, {better} is better"
     ax.set_xlabel(plain(label))
     note = f"Bars: {100 * result.confidence:g}% interval of the difference from the best"

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
+from skptg._support.targets import check_same_rows
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix
 from skptg.descriptors.blocks import make_blocks
@@ -76,6 +77,7 @@ def plot_compounds(
         raise ValueError("There are no compounds to draw.")
     coloring = None
     if values is not None:
+        check_same_rows(formulas, values, "values")
         series = one_column(values, "values", len(points))
         coloring = color_values(series if label is None else series.rename(label), cmap)
 

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import mean_absolute_error, r2_score
 from sklearn.utils import check_array
 
+from skptg._support.targets import check_same_rows
+
 from .canvas import (
     MANY_POINTS,
     add_legend,
@@ -96,6 +98,7 @@ def plot_predictions(
     >>> ax.get_xlabel()
     'measured band gap (eV)'
     """
+    check_same_rows(measured, predicted, "predicted")
     truth = one_column(measured, "measured values")
     guess = one_column(predicted, "predicted values", len(truth))
     x = check_array(truth, ensure_2d=False, dtype=float, input_name="measured")

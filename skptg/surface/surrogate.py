@@ -16,6 +16,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skptg._support.parallel import seeded_runs
+from skptg._support.targets import check_same_rows
 from skptg._support.types import Array, Seed
 
 from .rules import MIRRORED, check_rules
@@ -78,6 +79,7 @@ class SurfaceSurrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from rules, of shape (n, 32), and their physics, of shape (n,) or (n, k)."""
+        check_same_rows(X, y)
         self.quantities_ = list(y.columns) if isinstance(y, pd.DataFrame) else None
         rules, physics = validate_data(
             self, X, y, multi_output=True, y_numeric=True, ensure_min_samples=2

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import ExtraTreeClassifier
 
 from skptg.discovery import RULES, CommitteeClassifier
-from skptg.discovery.collective import Evidence
+from skptg.ensemble.combiners import Evidence
 
 QUICK = [LogisticRegression(), GaussianNB(), ExtraTreeClassifier()]
 
@@ -84,7 +84,7 @@ def test_the_seed_decides_whatever_n_jobs():
         ({"cv": KFold(2)}, "Class 'rare' is too small for the folds"),
         ({"cv": ShuffleSplit(2, random_state=0)}, "exactly once"),
         ({"rule": "median"}, "Unknown rule 'median'"),
-        ({"estimators": []}, "list of classifiers"),
+        ({"estimators": []}, "list of one or more"),
         ({"estimators": [LinearRegression()]}, "'LinearRegression' is not a classifier"),
         ({"class_weight": {"rare": 0}}, "must be positive"),
     ],
@@ -96,7 +96,7 @@ def test_errors_name_the_cause(options, message):
 
 def evidence_of(votes, codes, attributes=None):
     outputs = 0.1 + 0.8 * np.eye(2)[np.asarray(votes)]
-    return Evidence(outputs, attributes, np.asarray(codes), np.ones(len(codes)), seed=0)
+    return Evidence(outputs, attributes, np.eye(2)[np.asarray(codes)], np.ones(len(codes)), seed=0)
 
 
 def test_bayes_is_naive_bayes_on_the_votes():
@@ -118,7 +118,7 @@ def test_logical_correction_learns_any_function_of_the_votes():
     votes = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (5, 1))
     evidence = evidence_of(votes, votes[:, 0] ^ votes[:, 1])
     assert_array_equal(
-        RULES["correction"](evidence)(evidence.outputs, None).argmax(1), evidence.codes
+        RULES["correction"](evidence)(evidence.outputs, None).argmax(1), evidence.truth[:, 1]
     )
 
 

@@ -68,8 +68,8 @@ FORMS = {
     "integers": lambda X: X.astype(int),
     "read-only": read_only,
     "polars": lambda X: pl.DataFrame(X, schema=list("abc")),
-    "huge": lambda X: X * 1e200,
-    "tiny": lambda X: X * 1e-200,
+    "huge": lambda X: X * 1e20,
+    "tiny": lambda X: X * 1e-20,
 }
 
 

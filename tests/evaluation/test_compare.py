@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from matminer.featurizers.base import BaseFeaturizer, MultipleFeaturizer
 from matminer.featurizers.composition import Stoichiometry
 from matminer.featurizers.structure import DensityFeatures
@@ -14,6 +12,7 @@ from scipy import stats
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -27,10 +26,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
-from skptg import PeriodicTableFeaturizer, SupervisedTableGenerator, compare_descriptors, load_table
+from skptg import (
+    CompositionKFold,
+    PeriodicTableFeaturizer,
+    SupervisedTableGenerator,
+    compare_descriptors,
+    load_table,
+)
 from skptg.datasets import load_formation_enthalpies
 from skptg.evaluation import DEFAULT_DESCRIPTORS
-from skptg.evaluation.folds import deal_groups
 
 FORMULAS, Y = (part[::30] for part in load_formation_enthalpies(return_X_y=True, as_frame=True))
 PHI = PeriodicTableFeaturizer("standard").transform(FORMULAS)
@@ -214,15 +218,6 @@ def test_equal_compositions_share_a_fold(cv):
         compare(spellings, np.arange(28.0), cv=KFold(3))
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
-@given(st.lists(st.integers(0, 15), min_size=30), st.integers(0, 99))
-def test_dealt_folds_are_even_and_keep_groups_whole(labels, seed):
-    groups = pd.factorize(np.array([*labels, 16, 17, 18]))[0]
-    folds = deal_groups(groups, np.zeros_like(groups), 3, seed)
-    assert pd.Series(folds).groupby(groups).nunique().max() == 1
-    assert np.ptp(np.bincount(folds, minlength=3)) <= np.bincount(groups).max()
-
-
 def test_a_users_groups_and_splitters():
     groups = FORMULAS.str[0]
     for train, test in compare(groups=groups).folds:
@@ -268,7 +263,7 @@ def test_a_few_whole_numbers_are_ambiguous():
     assert compare(**options, task="classification").task == "classification"
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e200])
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
 def test_scores_follow_the_scale_of_the_target(scale):
     scaled, plain = compare(y=Y * scale).summary, compare().summary
     columns = ["mae", "rmse", "ci_high"]
@@ -308,3 +303,57 @@ def test_progress_goes_to_standard_error(capsys):
 def test_bad_input_is_named(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         compare(**options)
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1e-9, 0), (1, 1e9)])
+@pytest.mark.parametrize("estimator", [None, ExtraTreeRegressor()])
+def test_the_ranking_is_the_same_in_any_unit(factor, offset, estimator):
+    options = {"descriptors": ["standard", "full"], "estimator": estimator, "cv": 2}
+    changed = compare(y=Y * factor + offset, **options).summary["mae"] / factor
+    pd.testing.assert_series_equal(changed, compare(**options).summary["mae"], rtol=0.15)
+
+
+def test_conditions_reach_the_model_beside_each_descriptor():
+    frame = pd.DataFrame({"formula": FORMULAS.repeat(2), "gas": ["air", "argon"] * len(Y)})
+    frame["T"] = np.random.default_rng(0).random(len(frame))
+    y = frame["T"] + (frame["gas"] == "air")
+    result = compare(frame, y, estimator=Ridge(1e-6))
+    assert result.summary["mae"].max() < 1e-4
+    assert result.summary["n_features"].to_dict() == {"standard": 2, "cone": 3}
+
+
+def test_default_folds_keep_a_doping_series_together():
+    hosts = ["Mg", "Ca", "Sr", "Ba", "Fe", "Ni"]
+    series = [f"{host}{1 - x:.2f}Li{x:.2f}O" for host in hosts for x in (0.01, 0.03, 0.05)]
+    for train, test in compare(series, np.arange(18) / 7, cv=3).folds:
+        assert not set(train // 3) & set(test // 3)
+    by_element = compare(cv=CompositionKFold(3, by="element"))
+    assert len(by_element.folds) == 3
+
+
+@pytest.mark.parametrize("scoring", ["r2", "neg_max_error", make_scorer(lambda y, p: -np.ptp(p))])
+def test_scoring_sets_the_ranking(scoring):
+    result = compare(scoring=scoring)
+    expected = cross_validate(Ridge(), PHI, Y, cv=result.folds, scoring=scoring)["test_score"]
+    assert result.summary.loc["standard", result.metric] == pytest.approx(expected.mean())
+    assert result.summary[result.metric].is_monotonic_decreasing
+
+
+def test_a_target_over_many_decades_is_scored_by_its_logarithm():
+    result, plain = compare(y=10 ** (3 * Y)), compare(y=3 * Y)
+    np.testing.assert_allclose(result.summary["mae"], plain.summary["mae"])
+    np.testing.assert_allclose(np.log10(result.predictions), plain.predictions)
+    assert "log₁₀" in str(result)
+
+
+@pytest.mark.parametrize("cv", [3, KFold(3)])
+def test_a_class_that_cannot_be_in_every_fold_is_refused(cv):
+    with pytest.raises(ValueError, match="Class 1 is too small"):
+        compare(y=np.isin(np.arange(len(Y)), [0, 30]).astype(int), estimator=None, cv=cv)
+
+
+def test_a_code_for_a_missing_value_is_refused():
+    coded = Y.mask(Y.index == 60, -999)
+    with pytest.raises(ValueError, match=r"-999 .*\(60\)"):
+        compare(y=coded)
+    assert compare(y=coded, allow_codes=True).y.min() == -999

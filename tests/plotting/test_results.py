@@ -36,7 +36,9 @@ def result():
     ).assign(rmse=5.0, r2=0.5, n_features=2, featurize_seconds=0.0, model_seconds=0.0)
     folds = [(np.delete(range(3), row), np.array([row])) for row in range(3)]
     y, errors = pd.Series([1.0, 2, 3]), {"<i>broken": "<u>why"}
-    return Comparison(scores, pd.DataFrame(), y, folds, errors, "regression", "Ridge")
+    return Comparison(
+        scores, pd.DataFrame(), y, folds, errors, "regression", "Ridge", 0.95, "mae", "linear"
+    )
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skptg._support.targets import check_same_rows
 from skptg._support.types import Array, Indices
 
 from .lookup import as_symbols, look_up
@@ -106,7 +107,10 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
         self
         """
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
-        if (symbols := as_symbols(X)) is not None:
+        symbols = as_symbols(X)
+        is_by_symbol = isinstance(y, pd.Series) and symbols and y.index.isin(symbols).all()
+        check_same_rows(pd.Index(symbols) if is_by_symbol else X, y)
+        if symbols is not None:
             X = look_up(symbols, self.elements)
         samples, labels = validate_data(self, X, y, dtype=float, copy=True)
         check_classification_targets(labels)

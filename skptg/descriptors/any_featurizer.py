@@ -1,6 +1,5 @@
 """Running anyone's featurizer on compositions, without hidden errors or process pools."""
 
-from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -14,12 +13,14 @@ from sklearn.pipeline import Pipeline
 from skptg._support.seeding import seeded_clone
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix, parse_formula
-from skptg.chemistry.compositions import reading_atoms
+from skptg.chemistry.compositions import Batch, reading_atoms
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.formula.parsing import shown
-from skptg.descriptors import PeriodicTableFeaturizer
-from skptg.tables.sources import as_table, is_table_file, needs_targets
+from skptg.tables.sources import as_table, is_learned, is_table_file, needs_targets
 from skptg.tables.table import is_supervised
+
+from .blocks import covered
+from .featurizer import PeriodicTableFeaturizer
 
 
 def is_matminer(featurizer: Any) -> bool:
@@ -35,7 +36,7 @@ def ignores_the_sample(featurizer: Any) -> bool:
     fit = type(featurizer).fit
     if fit is PeriodicTableFeaturizer.fit:
         return not needs_targets(featurizer.table)
-    return fit is BaseFeaturizer.fit or getattr(featurizer, "func", None) is fraction_matrix
+    return fit is BaseFeaturizer.fit or _gives_fractions(featurizer)
 
 
 def refuse_seen_targets(part: Any) -> None:
@@ -45,7 +46,8 @@ def refuse_seen_targets(part: Any) -> None:
     if is_supervised(part):
         raise ValueError(
             f"The table {as_table(part).name!r} has seen targets, so its scores on the same rows "
-            "would be too good. Compare 'supervised', which is learned inside each fold. If it "
+            "would be too good. Give a SupervisedTableGenerator in its place (to compare, the "
+            "name 'supervised'), which is learned inside each fold. If the table "
             'came from other data, set table.supervised = False ("supervised": false in its file).'
         )
     if isinstance(part, MultipleFeaturizer):
@@ -61,7 +63,7 @@ def refuse_seen_targets(part: Any) -> None:
 def fresh(estimator: Any, seed: int, amounts: Amounts = "atoms") -> Any:
     """Return an unfitted copy, with `seed` for each random_state that was left unset.
 
-    It reads atoms, into which the comparison turns its `amounts`.
+    It reads atoms, into which its holder has turned the `amounts`.
     """
     if isinstance(estimator, MultipleFeaturizer):
         return MultipleFeaturizer(
@@ -76,28 +78,53 @@ def fresh(estimator: Any, seed: int, amounts: Amounts = "atoms") -> Any:
     return reading_atoms(seeded_clone(estimator, seed), amounts)
 
 
-def fit_and_describe(
-    featurizer: Any, train: Sequence[Any], y: np.ndarray | None, test: Sequence[Any]
-) -> Array:
-    """Fit to `train`, and return the finite descriptors of `train` followed by those of `test`."""
+def known_elements(featurizer: Any) -> frozenset[str] | None:
+    """Return the elements that a featurizer has data for, if that is known before its fit."""
+    is_ready = isinstance(featurizer, PeriodicTableFeaturizer) and not is_learned(featurizer.table)
+    return covered(featurizer.get_blocks()) if is_ready else None
+
+
+def tell_task(featurizer: Any, task: str) -> None:
+    """Keep a supervised table from making a different guess from each fold's share of y."""
+    if getattr(getattr(featurizer, "table", None), "task", None) == "auto":
+        featurizer.set_params(table__task=task)
+
+
+def fit_featurize(featurizer: Any, batch: Batch, y: np.ndarray | None = None) -> Array:
+    """Fit a featurizer in place, and return the finite descriptors of its training rows."""
+    given = _as_it_reads(featurizer, batch)
+    if is_matminer(featurizer) or not hasattr(featurizer, "fit_transform"):
+        featurizer.fit(given, y)
+        return _checked(_transform(featurizer, given), batch)
+    # An encoder of targets treats its own training rows differently, to avoid a leak.
+    return _checked(featurizer.fit_transform(given, y), batch)
+
+
+def featurize_with(featurizer: Any, batch: Batch) -> Array:
+    """Return the finite descriptors that a fitted featurizer gives."""
+    return _checked(_transform(featurizer, _as_it_reads(featurizer, batch)), batch)
+
+
+def _as_it_reads(featurizer: Any, batch: Batch) -> Any:
     reader = featurizer
     while isinstance(reader, Pipeline):
         reader = reader[0]
-    parts = [train, test] if test else [train]
-    if is_matminer(reader):
-        reader.set_n_jobs(1)
-        parts = [[_for_matminer(reader, entry) for entry in part] for part in parts]
+    if isinstance(reader, PeriodicTableFeaturizer) or _gives_fractions(reader):
+        return batch
+    if not is_matminer(reader):
+        return batch.in_atoms()
+    reader.set_n_jobs(1)
+    return [_for_matminer(reader, entry) for entry in batch.in_atoms()]
 
+
+def _transform(featurizer: Any, given: Any) -> Any:
     if is_matminer(featurizer):
-        featurizer.fit(parts[0], y)
-        blocks = [[_one_row(featurizer, entry) for entry in part] for part in parts]
-    elif hasattr(featurizer, "fit_transform"):
-        # An encoder of targets describes its own training rows differently, to avoid a leak.
-        blocks = [featurizer.fit_transform(parts[0], y), *map(featurizer.transform, parts[1:])]
-    else:
-        featurizer.fit(parts[0], y)
-        blocks = [featurizer.transform(part) for part in parts]
-    return np.concatenate(list(map(_checked, blocks, [train, test])))
+        return [_one_row(featurizer, entry) for entry in given]
+    return featurizer.transform(given)
+
+
+def _gives_fractions(featurizer: Any) -> bool:
+    return getattr(featurizer, "func", None) is fraction_matrix
 
 
 def _reads_structures(featurizer: Any) -> bool:
@@ -125,10 +152,14 @@ def _one_row(featurizer: Any, entry: Any) -> Any:
         raise ValueError(f"{entry.formula} raised {type(error).__name__}: {error}") from error
 
 
-def _checked(block: Any, entries: Sequence[Any]) -> Array:
+def _checked(block: Any, batch: Batch) -> Array:
     values = np.asarray(block.toarray() if issparse(block) else block, dtype=float)
-    if values.ndim != 2 or len(values) != len(entries) or not values.size:
-        raise ValueError(f"it gave shape {values.shape} for {len(entries):,} compositions")
+    if values.ndim != 2 or len(values) != len(batch) or not values.size:
+        raise ValueError(
+            f"the featurizer gave shape {values.shape} for {len(batch):,} compositions"
+        )
     if (bad := ~np.isfinite(values).all(axis=1)).any():
-        raise ValueError(f"it gave NaN or infinity for {shown(entries[bad.argmax()])}")
+        raise ValueError(
+            f"the featurizer gave NaN or infinity for {shown(batch.entries[bad.argmax()])}"
+        )
     return values

@@ -1,0 +1,245 @@
+"""What the ready regressor and classifier share: reading, fitting target by target, and saving."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skptg._support.seeding import draw_seed
+from skptg._support.targets import Task
+from skptg._support.types import Seed
+from skptg.chemistry.formula import Amounts
+from skptg.chemistry.inputs import Inputs, read_inputs
+from skptg.descriptors import PeriodicTableFeaturizer
+from skptg.descriptors.any_featurizer import fresh, known_elements, refuse_seen_targets
+from skptg.ensemble.members import NamedMembersMixin
+from skptg.ensemble.stacker import Stacker
+
+from .domain import elements_outside
+from .members import default_members
+from .stack import Recipe
+from .training import TrainingRows, rows_by_target
+
+
+class UnseenElementWarning(UserWarning):
+    """A composition holds an element that no training row had."""
+
+
+class UnseenConditionWarning(UserWarning):
+    """A condition is missing, or has a value, as it had in no training row."""
+
+
+class ReadyModel(NamedMembersMixin, BaseEstimator):
+    """The base of `PeriodicTableRegressor` and `PeriodicTableClassifier`."""
+
+    _task: ClassVar[Task]
+    featurizer: Any
+    formula: Any
+    allow_codes: bool
+    amounts: Amounts
+    n_jobs: int | None
+    verbose: bool
+    random_state: Seed
+    #: A fitted model for each target.
+    models_: list[Any]
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the members, their blend and its calibration.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            Formulas, dicts of amounts, or pymatgen Compositions or Structures. In a frame, the
+            other columns are conditions: numbers or categories, which may have gaps.
+        y : array-like of shape (n_rows,) or (n_rows, n_targets)
+            What was measured. Several targets may have gaps, if every row has one value.
+        groups : array-like of shape (n_rows,), optional
+            Labels of rows that validation must keep together, such as those from one paper.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts. A row of weight zero is left out.
+        """
+        seed = draw_seed(self.random_state)
+        featurizer = self._featurizer(seed)
+        inputs = read_inputs(X, self.formula, self.amounts, known_elements(featurizer))
+        options: dict[str, Any] = {
+            "n_jobs": self.n_jobs,
+            "verbose": self.verbose,
+            "random_state": seed,
+        }
+        recipe = Recipe(featurizer, Stacker(self.estimators, **options), self.allow_codes, seed)
+        by_target = rows_by_target(inputs, y, groups, sample_weight)
+        # Every target is checked before the first is fitted, since that takes a while.
+        fitters = []
+        for rows in by_target:
+            with _naming(rows, len(by_target)):
+                fitters.append(self._fitter(rows))
+        models = []
+        for rows, fit in zip(by_target, fitters, strict=True):
+            with _naming(rows, len(by_target)):
+                models.append(fit(recipe))
+        self.models_ = models
+        self.formula_ = inputs.formula
+        self.skptg_version_ = version("skptg")
+        return self
+
+    @property
+    def targets_(self) -> list[Any]:
+        """The targets' names. One that came without a name is None."""
+        return [model.name for model in self.models_]
+
+    @property
+    def conditions_(self) -> list[Any]:
+        """The conditions' names."""
+        return self.models_[0].stack.features.conditions.names
+
+    @property
+    def elements_(self) -> list[str]:
+        """The elements in the training data of every target."""
+        first, *others = (model.stack.domain.elements for model in self.models_)
+        return [symbol for symbol in first if all(symbol in other for other in others)]
+
+    @property
+    def weights_(self) -> dict[str, Any]:
+        """The weight in the blend of each member's output; with several targets, for each."""
+        return self._by_target([model.stack.weights for model in self.models_], dict)
+
+    @property
+    def validation_(self) -> pd.DataFrame:
+        """The "observed" and "predicted" values of training rows, held out with their families."""
+        return self._rows_by_target([model.validation for model in self.models_])
+
+    @property
+    def validation_summary_(self) -> pd.DataFrame:
+        """A row of held-out scores for each kind of split, the most demanding first."""
+        return self._rows_by_target([model.summary for model in self.models_])
+
+    def unseen_elements(self, X: Any) -> list[list[str]]:
+        """Return, for each composition, its elements that no training row had."""
+        return elements_outside(self._read(X).batch.fractions, self.elements_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `skptg.load_model` reads, whole or not at all.
+
+        The file holds the training compositions and their values.
+        """
+        from .storage import save_model
+
+        check_is_fitted(self)
+        save_model(self, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_skptg_version": version("skptg")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (written := state.pop("_skptg_version", None)) != version("skptg"):
+            raise ValueError(
+                f"This model was pickled by skptg {written}, and might predict differently in "
+                f"{version('skptg')}. Open it in that release and use save, whose file lasts."
+            )
+        super().__setstate__(state)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.dict = tags.input_tags.one_d_array = True
+        tags.input_tags.categorical = tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = True
+        return tags
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return a value or a class for each row and target."""
+        raise NotImplementedError
+
+    def _check_loaded(self) -> None:
+        """Predict one row, so that parts which do not fit together fail now."""
+        for model in self.models_:
+            for member in model.stack.stacker.members_.values():
+                if hasattr(member, "trees_"):
+                    member.trees_.check(len(model.stack.features.columns))
+        batch = read_inputs(self.models_[0].stack.domain.elements[:1]).batch
+        with warnings.catch_warnings(action="ignore"):
+            self.predict(Inputs(batch, pd.DataFrame(np.nan, [0], self.conditions_)))
+
+    def _fitter(self, rows: TrainingRows) -> Callable[[Recipe], Any]:
+        """Check one target, and return the function that fits its model."""
+        raise NotImplementedError
+
+    def _default_members(self) -> list[tuple[str, BaseEstimator]]:
+        return default_members(self._task)
+
+    def _featurizer(self, seed: int) -> Any:
+        if self.featurizer is None:
+            return PeriodicTableFeaturizer.from_preset("full")
+        if isinstance(self.featurizer, type) or not hasattr(self.featurizer, "transform"):
+            raise ValueError(
+                f"featurizer must be an instance of a featurizer, not {self.featurizer!r}. For a "
+                'table, give PeriodicTableFeaturizer.from_preset("full", table=...).'
+            )
+        refuse_seen_targets(self.featurizer)
+        return fresh(self.featurizer, seed, self.amounts)
+
+    def _read(self, X: Any) -> Inputs:
+        check_is_fitted(self)
+        formula = self.formula_ if self.formula_ in getattr(X, "columns", ()) else self.formula
+        return read_inputs(X, formula, self.amounts, self.models_[0].stack.features.elements)
+
+    def _each(self, X: Any, *, warn: bool = True) -> list[tuple[Any, Inputs]]:
+        """Return each target's model with the inputs as it reads them."""
+        inputs = self._read(X)
+        pairs = [(one, one.stack.features.conditions.read(inputs)) for one in self.models_]
+        for model, read in pairs if warn else ():
+            _warn_of_the_unseen(model, read)
+        return pairs
+
+    def _by_target(self, values: Sequence[Any], container: Callable[[Any], Any]) -> Any:
+        """Return the only target's value, or else all of them by name."""
+        if len(values) == 1:
+            return values[0]
+        return container(dict(zip(self.targets_, values, strict=True)))
+
+    def _rows_by_target(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        return self._by_target(frames, lambda by_name: pd.concat(by_name, names=["target"]))
+
+
+@contextmanager
+def _naming(rows: TrainingRows, n_targets: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        if n_targets == 1:
+            raise
+        raise ValueError(f"For the target {rows.target.name!r}: {error}") from error
+
+
+def _warn_of_the_unseen(model: Any, inputs: Inputs) -> None:
+    by_row = elements_outside(inputs.batch.fractions, model.stack.domain.elements)
+    if unseen := [symbols for symbols in by_row if symbols]:
+        warnings.warn(
+            f"{len(unseen):,} of {len(inputs):,} compositions hold elements that training never "
+            f"saw ({', '.join(sorted(set().union(*unseen)))}). unseen_elements lists them by row.",
+            UnseenElementWarning,
+            stacklevel=4,
+        )
+    unknown = model.stack.features.conditions.unknown(inputs.conditions)
+    if n_rows := np.count_nonzero(unknown.any(axis=1)):
+        names = unknown.columns[unknown.any()].tolist()
+        warnings.warn(
+            f"In {n_rows:,} of {len(inputs):,} rows, one of {names} is missing or has a value "
+            "that training never saw. They are predicted as for a typical value.",
+            UnseenConditionWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,197 @@
+"""The ready classifier: formulas and conditions in, calibrated probabilities out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_score
+from sklearn.utils.class_weight import compute_class_weight
+
+from skptg._support.targets import as_classes, encode_classes
+from skptg._support.types import Array, Seed
+from skptg.chemistry.formula import Amounts
+from skptg.chemistry.inputs import Inputs
+from skptg.ensemble.probabilities import Calibrator
+
+from .base import ReadyModel
+from .stack import Recipe, Stack
+from .training import TrainingRows
+
+
+class ClassModel(NamedTuple):
+    """The fitted model of one set of classes."""
+
+    name: Any
+    stack: Stack
+    classes: np.ndarray
+    calibrator: Calibrator
+    #: What each class's probability is multiplied by.
+    class_weights: Array
+    validation: pd.DataFrame
+    summary: pd.DataFrame
+
+    @classmethod
+    def fit(cls, rows: TrainingRows, class_weights: Array, recipe: Recipe) -> Self:
+        """Fit the stack, and calibrate its blend on the held-out rows."""
+        classes, codes = encode_classes(rows.target)
+        truth = np.eye(len(classes))[codes]
+        stack, held = Stack.fit(recipe, rows, truth)
+        weights = (np.ones(len(codes)) if rows.weights is None else rows.weights)[held.rows]
+        usual = held.kinds == held.kinds[-1]
+        calibrator = Calibrator.of(held.predicted[usual], truth[held.rows[usual]], weights[usual])
+        probabilities = _weighted(calibrator(held.predicted), class_weights)
+
+        summary = {
+            kind: _scores(truth[held.rows[own]], probabilities[own], weights[own])
+            for kind in pd.unique(held.kinds)
+            for own in [held.kinds == kind]
+        }
+        first = np.flatnonzero(held.kinds == held.kinds[0])
+        first = first[held.rows[first].argsort()]
+        columns = {
+            "observed": classes[codes[held.rows[first]]],
+            "predicted": classes[probabilities[first].argmax(axis=1)],
+            **{
+                f"probability of {one}": p
+                for one, p in zip(classes, probabilities[first].T, strict=True)
+            },
+        }
+        validation = pd.DataFrame(columns, rows.target.index[held.rows[first]])
+        by_split = pd.DataFrame.from_dict(summary, orient="index").rename_axis("split")
+        return cls(
+            rows.target.name, stack, classes, calibrator, class_weights, validation, by_split
+        )
+
+    def predict_proba(self, inputs: Inputs) -> Array:
+        """Return each class's probability."""
+        return _weighted(self.calibrator(self.stack.predict(inputs).predicted), self.class_weights)
+
+
+def _weighted(probabilities: Array, class_weights: Array) -> Array:
+    weighted = probabilities * class_weights
+    return weighted / weighted.sum(axis=1, keepdims=True)
+
+
+def _scores(truth: Array, probabilities: Array, weights: Array) -> dict[str, float]:
+    pair = truth.argmax(axis=1), probabilities.argmax(axis=1)
+    shares = np.average(truth, axis=0, weights=weights)
+    # A split may test only some of the classes, and then the scores are of those.
+    present = np.flatnonzero(shares)
+    area = np.nan
+    if len(present) > 1:
+        area = roc_auc_score(truth[:, present], probabilities[:, present], sample_weight=weights)
+    return {
+        "n_rows": len(truth),
+        "accuracy": accuracy_score(*pair, sample_weight=weights),
+        "baseline_accuracy": shares.max(),
+        "balanced_accuracy": recall_score(
+            *pair, labels=present, average="macro", sample_weight=weights
+        ),
+        "roc_auc": area,
+        "log_loss": log_loss(truth, probabilities, sample_weight=weights),
+    }
+
+
+class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
+    """Predict classes from compositions and conditions, with calibrated probabilities.
+
+    It blends extra trees, boosting, kernel models and (above 6,000 rows) a neural network. The
+    blend and its calibration come from validation inside the training data. Each class needs at
+    least three different examples.
+
+    Parameters
+    ----------
+    featurizer : featurizer, optional
+        Any featurizer of skptg or matminer, or a transformer of compositions. By default, the
+        "full" preset. One that learns is fitted again inside every validation fold.
+    estimators : list of (name, estimator), optional
+        Members in place of the default ones. ``name__parameter`` reaches them. A regressor among
+        them learns a column of 0 and 1 for each class.
+    formula : str, optional
+        X's column of compositions, if it is not called "formula" or "composition".
+    class_weight : "balanced" or dict, optional
+        By default the probabilities follow the classes' shares in training. "balanced" gives those
+        of a world in which the classes are equally common, so that a rare one is not outvoted.
+    allow_codes : bool, default=False
+        Whether an isolated −999, 9999 or the like in a condition is a measurement.
+    amounts : {"atoms", "weight"}, default="atoms"
+        Whether the numbers in a composition count atoms or are shares by weight.
+    n_jobs : int, optional
+        How many fits run at once; -1 uses every core. It does not change the result.
+    verbose : bool, default=False
+        Whether to show the progress of `fit`.
+    random_state : int or RandomState, optional
+        Fixes the folds and the members.
+
+    Examples
+    --------
+    >>> from skptg.datasets import load_formation_enthalpies
+    >>> formulas, enthalpies = load_formation_enthalpies(return_X_y=True)
+    >>> binding = np.where(enthalpies < -1.5, "strong", "weak")
+    >>> model = PeriodicTableClassifier(random_state=0).fit(formulas[::30], binding[::30])
+    >>> model.predict(["CaF2", "FeS"]).tolist()
+    ['strong', 'weak']
+    """
+
+    _task = "classification"
+    models_: list[ClassModel]
+
+    def __init__(
+        self,
+        *,
+        featurizer: Any = None,
+        estimators: Sequence[Any] | None = None,
+        formula: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+        allow_codes: bool = False,
+        amounts: Amounts = "atoms",
+        n_jobs: int | None = None,
+        verbose: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.featurizer = featurizer
+        self.estimators = estimators
+        self.formula = formula
+        self.class_weight = class_weight
+        self.allow_codes = allow_codes
+        self.amounts = amounts
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @property
+    def classes_(self) -> Any:
+        """The sorted classes; with several targets, a list of them."""
+        return _one_or_list([model.classes for model in self.models_])
+
+    def predict_proba(self, X: Any) -> Any:
+        """Return probabilities of shape (n_rows, n_classes); with several targets, a list."""
+        return _one_or_list([model.predict_proba(inputs) for model, inputs in self._each(X)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable classes, of shape (n_rows,) or (n_rows, n_targets)."""
+        columns = [
+            one.classes[one.predict_proba(read).argmax(axis=1)] for one, read in self._each(X)
+        ]
+        return (
+            columns[0] if len(columns) == 1 else pd.DataFrame(dict(enumerate(columns))).to_numpy()
+        )
+
+    def _fitter(self, rows: TrainingRows) -> Callable[[Recipe], ClassModel]:
+        rows.check_size()
+        rows = replace(rows, target=as_classes(rows.target))
+        classes, _ = encode_classes(rows.target)
+        weights = compute_class_weight(
+            self.class_weight, classes=classes, y=rows.target, sample_weight=rows.weights
+        )
+        if not (weights > 0).all():
+            raise ValueError(f"class_weight must be positive, not {self.class_weight}.")
+        return partial(ClassModel.fit, rows, weights)
+
+
+def _one_or_list(by_target: list[Any]) -> Any:
+    return by_target[0] if len(by_target) == 1 else by_target

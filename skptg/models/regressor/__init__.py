@@ -1,1 +1,0 @@
-"""The ready regressor: its scales, learners, committee and intervals."""
