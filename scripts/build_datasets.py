@@ -49,7 +49,8 @@ def read_enthalpies() -> pd.DataFrame:
     n_atoms = records["formula"].map(lambda formula: Composition(formula).num_atoms)
     return pd.DataFrame(
         {
-            "formula": records["formula"],
+            # Without its 1, this compound would be taken for the name of a bronze.
+            "formula": records["formula"].replace("CuNi14Sn5", "Cu1Ni14Sn5"),
             "formation_enthalpy": (records["exp energy"] / n_atoms).round(6),
             # No measurement is exact: zero stands for an uncertainty that was not reported.
             "uncertainty": (records["uncertainty"].replace(0, np.nan) / n_atoms).round(6),

@@ -231,7 +231,7 @@ def test_predictions_are_the_librarys_and_stay_on_their_rows():
 
 
 def test_faults_in_the_candidates_show_before_training(monkeypatch):
-    monkeypatch.delattr(skptg.PeriodicTableRegressor, "fit")
+    monkeypatch.setattr(skptg.PeriodicTableRegressor, "fit", None)
     assert "row 3, 'Xx'" in refusal("predict train.csv in.csv", "formula\nSi\nXx\n")
     assert "--prefix" in refusal("predict train.csv in.csv", "formula,predicted\nSi,1\n")
 
