@@ -61,9 +61,9 @@ def covered(blocks: Sequence[Block]) -> frozenset[str]:
 
 def featurize(blocks: Sequence[Block], fractions: csr_array) -> Array:
     """Return the blocks' columns side by side, with little memory beyond the result's."""
-    if len(blocks) == 1:
-        return blocks[0](fractions)
     n_rows = fractions.shape[0]
+    if len(blocks) == 1 and n_rows <= _ROWS_PER_STEP:
+        return blocks[0](fractions)
     columns = np.empty((n_rows, sum(len(block.labels) for block in blocks)))
     for start in range(0, n_rows, _ROWS_PER_STEP):
         rows = slice(start, start + _ROWS_PER_STEP)

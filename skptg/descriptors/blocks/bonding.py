@@ -1,5 +1,7 @@
 """Blocks that build in chemical rules. They always read the shipped element data."""
 
+from itertools import accumulate
+
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -10,7 +12,7 @@ from skptg.chemistry.oxidation import common_states
 from skptg.datasets import load_elements
 
 from .base import Block
-from .pooling import over_pairs, stacked, subset_means
+from .pooling import over_pairs, stacked, subset_means, total
 from .traces import FULL, blend_over_traces
 
 _ORBITAL_PROPERTIES = ["electron_negativity", "covalent_radius_cordero", "group", "period"]
@@ -105,20 +107,23 @@ def _closed_by_traces(net: Array, charges: Array) -> Array:
 @stacked
 def _net_charges(w: Array, v: Array) -> Array:
     """Return the net charge by each rule and choice of anions, then the anion's four columns."""
-    order, rows = v[..., 0].argsort(axis=0), np.arange(v.shape[1])
-    w, v = w[order, rows], v[order, rows]
+    n_rows = v.shape[1]
+    order = v[..., 0].argsort(axis=0) * n_rows + np.arange(n_rows)
+    w, v = (each.reshape(order.size, -1).take(order, axis=0) for each in (w, v))
     # Entry j of these treats the first j + 1 elements by rank as the anions.
-    sums = np.cumsum(w * v[..., 1:], axis=0)
-    taken, given = sums[..., :1], sums[-1, :, 1:] - sums[..., 1:]
+    possible = np.logical_and.accumulate(v[..., 1:2] > 0)
+    n_splits = max(1, np.count_nonzero(possible.any(axis=1)))
+    charges = w * v[..., 1:]
+    sums, whole = np.array(list(accumulate(charges[:n_splits]))), total(charges)
+    taken, given = sums[..., :1], whole[:, 1:] - sums[..., 1:]
     net = given - taken
     nearest = np.maximum(net[..., :1], 0) + np.minimum(net[..., 2:3], 0)
     # Rounding keeps ties and exact balances the same, however the amounts were scaled.
     net = np.concatenate([net, nearest], axis=2).round(10)
 
-    best, possible = net[0], v[0, :, 1:2] > 0
-    for split in range(1, len(w)):
-        possible = possible & (v[split, :, 1:2] > 0)
-        best = np.where(possible & (np.abs(net[split]) < np.abs(best)), net[split], best)
+    best = net[0]
+    for split in range(1, n_splits):
+        best = np.where(possible[split] & (np.abs(net[split]) < np.abs(best)), net[split], best)
     per_cation = taken[0] / np.maximum(1 - w[0], 0.01)
-    per_anion = sums[-1, :, 4:5] / np.maximum(w[0], 0.01)
+    per_anion = whole[:, 4:5] / np.maximum(w[0], 0.01)
     return np.concatenate([net[0], best, w[0], taken[0], per_cation, per_anion], axis=1)

@@ -73,9 +73,8 @@ def contrasts(w: Array, v: Array) -> Array:
 
 
 @fading
-@stacked
-def subset_means(w: Array, v: Array) -> Array:
+def subset_means(fractions: csr_array, values: Array) -> Array:
     """Return the mean of each value over the elements that have it (not NaN), or else 0."""
-    present = ~np.isnan(v)
-    weight = total(w * present)
-    return total(np.where(present, w * v, 0)) / np.where(weight > 0, weight, 1)
+    present = ~np.isnan(values)
+    weight = fractions @ present.astype(float)
+    return (fractions @ np.where(present, values, 0)) / np.where(weight > 0, weight, 1)

@@ -6,12 +6,14 @@ the largest trace, and so on. An element is in a share of that blend which grows
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from skptg._support.types import Array, Indices
+from skptg.chemistry.elements import SYMBOLS
 
 from .base import Pool
 
@@ -19,6 +21,18 @@ from .base import Pool
 FULL = 0.02
 #: Up to this one it does not count at all, since trees split on exact values.
 NEGLIGIBLE = 1e-5
+
+
+class _Parts(NamedTuple):
+    """The simpler compositions of a batch: the simplest of each row, and then all the others."""
+
+    kept: csr_array
+    left_out: csr_array
+    #: The row that each of the others belongs to.
+    rows: Indices
+    #: The rows that have others, and the share of each other part in each of those.
+    blended: Indices
+    shares: csr_array
 
 
 def fading(pool: Pool) -> Pool:
@@ -41,22 +55,42 @@ def blend_over_traces(
     """
     if fractions.data.min(initial=FULL) >= FULL:
         return rule(fractions, None)
-    has_traces = np.minimum.reduceat(fractions.data, fractions.indptr[:-1]) < FULL
-    rows, shares, kept, left_out = _simpler_compositions(fractions[has_traces])
-    parts = rule(kept, left_out)
-    # Adding changes to the first part keeps a value exact where all the parts agree on it.
-    first = parts[np.unique(rows, return_index=True)[1]]
-    blend = csr_array((shares, (rows, np.arange(len(rows)))))
-    blended = first + blend @ (parts - first[rows])
-    if has_traces.all():
-        return blended
-    columns = rule(fractions, None)
-    columns[has_traces] = blended
+    layout = (np.asarray(each, np.intp).tobytes() for each in (fractions.indices, fractions.indptr))
+    parts = _simpler_compositions(np.asarray(fractions.data, float).tobytes(), *layout)
+    columns, others = np.split(rule(parts.kept, parts.left_out), [fractions.shape[0]])
+    # Adding changes to the simplest part keeps a value exact where all the parts agree on it.
+    columns[parts.blended] += parts.shares @ (others - columns[parts.rows])
     return columns
 
 
-def _simpler_compositions(fractions: csr_array) -> tuple[Indices, Array, csr_array, csr_array]:
-    """Return each simpler composition's row, its share, its elements, and those left out."""
+# Five blocks ask in turn for the same batch, which comes as bytes so that it can be the key.
+@lru_cache(maxsize=1)
+def _simpler_compositions(data: bytes, indices: bytes, indptr: bytes) -> _Parts:
+    """Split the rows of a sparse matrix. One without traces is its own only part."""
+    fractions, starts = np.frombuffer(data), np.frombuffer(indptr, np.intp)
+    n_rows = len(starts) - 1
+    whole = csr_array((fractions, np.frombuffer(indices, np.intp), starts), (n_rows, len(SYMBOLS)))
+    has_traces = np.minimum.reduceat(fractions, starts[:-1]) < FULL
+    rows, least, shares = _steps(whole[has_traces])
+    rows = np.flatnonzero(has_traces)[rows]
+    is_other = np.diff(rows, prepend=-1) == 0
+    least_of_simplest = np.zeros(n_rows)
+    least_of_simplest[has_traces] = least[~is_other]
+    rows, least = rows[is_other], np.concatenate([least_of_simplest, least[is_other]])
+
+    parts = whole[np.concatenate([np.arange(n_rows), rows])]
+    part_of_term = _row_of_each_term(parts)
+    is_kept = parts.data >= least[part_of_term]
+    totals = np.where(least > 0, np.bincount(part_of_term, parts.data * is_kept), 1)
+    parts.data /= totals[part_of_term]
+    blended, firsts = np.unique(rows, return_index=True)
+    layout = np.arange(len(rows)), np.append(firsts, len(rows))
+    blend = csr_array((shares[is_other], *layout), (len(blended), len(rows)))
+    return _Parts(_only(parts, is_kept), _only(parts, ~is_kept), rows, blended, blend)
+
+
+def _steps(fractions: csr_array) -> tuple[Indices, Array, Array]:
+    """Return each simpler composition's row, the least amount that it keeps, and its share."""
     rows = _row_of_each_term(fractions)
     amounts = fractions.data[np.lexsort([-fractions.data, rows])]
     # Of over fifty elements, even the commonest may be below FULL.
@@ -65,12 +99,7 @@ def _simpler_compositions(fractions: csr_array) -> tuple[Indices, Array, csr_arr
     of_next = np.roll(presence, -1)
     of_next[fractions.indptr[1:] - 1] = 0
     steps = presence > of_next
-
-    whole = fractions[rows[steps]]
-    part_of_term = _row_of_each_term(whole)
-    is_kept = whole.data >= amounts[steps][part_of_term]
-    whole.data /= np.bincount(part_of_term, whole.data * is_kept)[part_of_term]
-    return rows[steps], (presence - of_next)[steps], _only(whole, is_kept), _only(whole, ~is_kept)
+    return rows[steps], amounts[steps], (presence - of_next)[steps]
 
 
 def _row_of_each_term(matrix: csr_array) -> Indices:
