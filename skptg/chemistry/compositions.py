@@ -258,11 +258,15 @@ def _plain_forms(
     entries: Sequence[Any], amounts: Amounts
 ) -> tuple[list[str], dict[int, ValueError]]:
     formulas, errors = [], {}
+    # A file of measurements repeats each formula, once for each temperature or treatment.
+    seen: dict[str, str] = {}
     for row, entry in enumerate(entries):
         try:
-            formulas.append(
-                plain_form(entry, amounts) if isinstance(entry, str) else _spelled(entry, amounts)
-            )
+            if not isinstance(entry, str):
+                formula = _spelled(entry, amounts)
+            elif not (formula := seen.get(entry, "")):
+                formula = seen[entry] = plain_form(entry, amounts)
+            formulas.append(formula)
         except ValueError as error:
             formulas.append("")
             errors[row] = error.with_traceback(None)

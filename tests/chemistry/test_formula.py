@@ -259,7 +259,8 @@ def test_writing_every_amount_gets_a_formula_read():
         ({"K": 1, "O": 1, "H": 1, "Fe": 0}, "KOH"),
         ({"B": 1, "F": 1, "O": 1}, "B1F1O1"),
         ({"Al": 203}, "Al203.0"),
-        ({"Li": 1, "Ni": 0.8, "Co": 0.202}, "Li1.0Ni0.80Co0.2020"),
+        ({"Li": 1, "Ni": 0.8, "Co": 0.202}, "Li1Ni0.8Co0.202"),
+        ({"Li": 4, "Ti": 5012}, "Li4.0Ti5012.0"),
         ({"Fe": 1, "B": 1e-9}, "FeB1e-09"),
     ],
 )
@@ -272,6 +273,21 @@ def test_formulas_are_written_so_that_they_are_read_back(atoms, formula):
 def test_impossible_amounts_are_not_written(atoms):
     with pytest.raises(ValueError, match="Cannot write"):
         format_formula(atoms)
+
+
+@pytest.mark.parametrize(
+    "formula", ["Li4Ti5012F1", "Ba1P6013", "C102H204", "Al2Si205H4", "Fe203 Ni100", "Al6061Si1"]
+)
+def test_a_formula_with_every_amount_is_read_as_it_stands(formula):
+    assert parse_formula(formula) == Composition(formula).get_el_amt_dict()
+
+
+@pytest.mark.parametrize(
+    "text", ["Al2Si205(OH)4", "Y1Ba2Cu307", "Y1Ba2Cu3OW", "Au20Sn", "V4Cr4Ti", "KDP", "TiO2 NTs"]
+)
+def test_slips_and_names_are_refused_on_either_path(text):
+    with pytest.raises(ValueError, match=r"may|looks like|acronym"):
+        parse_formula(text)
 
 
 PLAIN_PIECES = [*"HOIVCFBPS()()0125. ", "Fe", "Ga", "Be", "Ta", "H2O", "BCC", "e-5", "0.5", "NH3"]
@@ -297,7 +313,7 @@ def test_skipping_the_first_stages_changes_nothing():
     rng = random.Random(0)
     pieces = [
         *PLAIN_PIECES,
-        *"Y346789",
+        *"YW346789",
         "Ti",
         "Al",
         "Cu",

@@ -21,6 +21,7 @@ _ACRONYMS = _words(
     NVP NVPF NVOPF NVPOF NFPP NFP NFS KVPF CIS CISS CISSe CBN HBN PCBN PCD NCD UNCD CNF CNC CNS
     PVC PVDF PVDC PVF PVP PVB PVK PVOH PPS PPO PPV PPY PSS PSU PSF PPSU PHB PHBV PBI PBO PBS
     PP PS PC PU PI SS ND CP NP NC NW HSS DSS ODS OFHC OPC CSH DCP DCPD OCP BCP COF SOFC CVD PVD
+    BBO BIBO KDP DKDP YCOB KYW BNFO BPFO BYFO BKNO PBFO PBSCO YBFO YBCFO NT CNTs SWCNTs
     SPS HIP BCC FCC HCP SIC LiPON LiSICON NaSICON SiAlON InGaZnO NdFeB
     """
 )
@@ -61,6 +62,12 @@ _ALLOYS = {
         "Sn": "Ag5 Cu3 Pb60 Bi58 Zn9 Sb10 In52 Ni0.5",
         "Zn": "Al27 Mg3 Cu3",
         "Zr": "Nb2.5 Sn1.7 Fe0.5 Cr0.5",
+        "Au": "Sn20 Ge12 Ni18",
+        "Ag": "Cu28 Pd30",
+        "Bi": "Sn43 Ag11",
+        "V": "Cr15 Ti5",
+        "Nb": "Ti47 Hf10 W10",
+        "Mo": "Re48",
         "Ta": "W10",
         "W": "Re26",
         "Pt": "Rh30 Ir30",
@@ -68,7 +75,7 @@ _ALLOYS = {
     }.items()
 }
 # Names that the sizes of their numbers do not give away.
-_DILUTE_ALLOYS = _words("Sn0.7Cu Sn3Ag Sn5Sb Zr2.5Nb Zr1Nb Nb1Zr Ti5Mo Fe3.2Si")
+_DILUTE_ALLOYS = _words("Al7Si Sn0.7Cu Sn3Ag Sn5Sb Zr2.5Nb Zr1Nb Nb1Zr Ti5Mo Fe3.2Si")
 NAMES = _ACRONYMS | _GRADES | _DILUTE_ALLOYS
 
 

@@ -13,7 +13,7 @@ from skptg.chemistry.elements import SYMBOLS
 from .ambiguities import hidden_adduct
 from .markup import LATTICES
 from .names import NAME_PATTERN, NAMES
-from .slips import KNOWN_SLIPS
+from .slips import AFTER_OXYGEN, CUPRATE_CATIONS, KNOWN_SLIPS, VARIABLES
 
 # As in MnIVO2, NaCI and Cu3OO7.
 _SUSPECT_PAIRS = {"I": "IV", "V": "IV", "C": "I", "O": "O"}
@@ -33,8 +33,12 @@ def _symbol_pattern() -> str:
 
 _SYMBOL = _symbol_pattern()
 _DECIMALS = r"(?:\.[0-9]{1,30}+(?:e[-+][0-9][0-9]?+|)|)"
-# A zero may hide an O, alone or between digits.
-_NUMBER = rf"(?:[1-9](?:[1-9][0-9]?+|0|)|0(?=\.)){_DECIMALS}"
+_LIKE_AN_OXIDE_END = rf"(?:(?:{'|'.join(map(re.escape, AFTER_OXYGEN))})(?![a-z])|[0-9. ])*+\Z"
+# A zero may hide an O, alone or between digits, unless the rest of the text cannot follow an O.
+_NUMBER = (
+    rf"(?:[1-9](?:[1-9][0-9]?+|0(?![0-9])|0[0-9]{{1,9}}+(?!{_LIKE_AN_OXIDE_END})|)|0(?=\.))"
+    + _DECIMALS
+)
 _TERM = rf"{_SYMBOL}(?:{_NUMBER}|)"
 # Six amounts cannot be an alloy's percentages if two are below 30 and the others below 10.
 _SMALL_TERM = rf"{_SYMBOL}(?:[0-4]\.[0-9]{{1,30}}+|[12][0-9]|[1-9]|)"
@@ -46,9 +50,12 @@ _GROUP = (
 _BRACKETED = rf"{_FEW_LARGE}(?:{_SMALL_TERM}){{1,4}}+{_GROUP}(?:{_GROUP}|{_SMALL_TERM}|)"
 _SPACED = rf"{_SYMBOL}{_NUMBER}(?: {_SYMBOL}{_NUMBER})++"
 # A bare O at the end may be a cuprate's, and so only other formulas may end in one.
-_SUBOXIDE = rf"(?!.*Cu)(?:{_TERM})++\Z(?<=O)"
+_SUBOXIDE = rf"(?!(?=.*Cu).*(?:{'|'.join(CUPRATE_CATIONS)}))(?:{_TERM})++\Z(?<=O)"
 # As in Cu3OY, Bi2Sr2CuO and LiNi0.8Co0.202.
-_SOUND_END = r"\Z(?<![YO])(?<!\.[1-9]0\d)(?<!\.\d[1-9]0\d)(?<!\.[1-9]0\d\d)(?<!\.\d[1-9]0\d\d)"
+_SOUND_END = (
+    rf"\Z(?<!O)(?<![A-Za-z][{''.join(VARIABLES)}])"
+    r"(?<!\.[1-9]0\d)(?<!\.\d[1-9]0\d)(?<!\.[1-9]0\d\d)(?<!\.\d[1-9]0\d\d)"
+)
 _BODIES = {
     "atoms": rf"(?:(?:{_TERM})++|{_BRACKETED}|{_SPACED}){_SOUND_END}|{_SUBOXIDE}",
     "weight": rf"(?:(?:{_SYMBOL}{_NUMBER})++|{_SPACED}){_SOUND_END}",

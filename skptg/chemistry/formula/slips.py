@@ -7,7 +7,8 @@ from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.chemistry.oxidation import ion_table
 
 from .errors import AmbiguityError
-from .tree import ANIONS, METALS, Part, Unit
+from .names import is_name
+from .tree import ANIONS, METALS, Part, Unit, plain
 
 _RARE_STATE = 0.03
 _PADDED = re.compile("0[0-9]")
@@ -15,6 +16,12 @@ _PADDED = re.compile("0[0-9]")
 _HIDDEN_OXYGEN = re.compile(
     r"(?P<own>|[2-9]|[1-9][0-9]|[0-9]\.[0-9]?[1-9])0(?P<oxygen>(?:[2-9]|[1-9][0-9])(?:\.[0-9]*[1-9])?)"
 )
+#: What may follow the oxygen of a formula, with its negative charge.
+AFTER_OXYGEN = {symbol: ANIONS[symbol] for symbol in ANIONS if symbol != "O"} | {"H": -1, "(OH)": 1}
+#: The symbols that may be a variable in capitals, as in Cu3OY.
+VARIABLES = ("Y", "W")
+#: Beside copper, these make a cuprate.
+CUPRATE_CATIONS = ("Ba", "Sr", "La")
 # The elements that are ever said to be in the state IV or VI, unlike the Cs of CsVI3.
 _HIGH_VALENT = "Ti V Cr Mn Fe Co Ni Zr Nb Mo Tc Ru Rh Pd Hf W Re Os Ir Pt Ce Pr Tb Th U Np Pu"
 _AFTER_HIGH_VALENT = "|".join(f"(?<={s})" for s in f"{_HIGH_VALENT} Si Ge Sn Pb S Se Te".split())
@@ -87,9 +94,8 @@ def _place_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
         return None
     place = next(place for place, each in enumerate(part.units) if each is unit)
     before, after = part.units[:place], part.units[place + 1 :]
-    if any(each.symbol == "O" for each in part.units) or not all(
-        each.symbol in ANIONS or each.symbol == "H" for each in after
-    ):
+    heads = [each.symbol or f"({plain(each.parts)})" for each in after]
+    if any(each.symbol == "O" for each in part.units) or not AFTER_OXYGEN.keys() >= set(heads):
         return None
     if not match:
         # In Na0H and Bi0Cl, a true zero would leave no metal.
@@ -97,6 +103,8 @@ def _place_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
         return 0 if is_only_metal and after and after[-1].amount is None else None
     if match["own"] and {each.symbol for each in part.units} <= {"S", "C", "I", "N"}:
         return None  # SS304, C204 and IN706 are grades.
+    if match["own"] and _is_written_out(part, unit):
+        return None
     own = float(match["own"] or 1)
     if "." in match["own"]:
         # LiNi0.8Co0.202 fills its sites exactly without the last digits; Cu0.898Zn0.102 does not.
@@ -107,10 +115,25 @@ def _place_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
         return None
     lowest, highest = _charges([*before, unit], own)
     charge = 2 * float(match["oxygen"]) + sum(
-        ANIONS.get(each.symbol, -1) * each.count for each in after
+        AFTER_OXYGEN[head] * each.count for head, each in zip(heads, after, strict=True)
     )
     # Cuprates go a little past the usual states, and a polyanion in brackets has charge to spare.
     return match.end("own") if lowest <= charge <= 1.1 * highest + 4 * is_nested else None
+
+
+def _is_written_out(part: Part, unit: Unit) -> bool:
+    """Say whether every amount is written, but for a last that stands out, as in Li4Ti5012."""
+    if not all(each.symbol and each.number for each in part.units):
+        return False
+    # Tables of superconductors always write their ones, so there a one shows no special care.
+    has_one = any(each.number == "1" for each in part.units) and not _is_cuprate(part)
+    is_large = any(each.count >= 20 for each in part.units[:-1])
+    return unit is not part.units[-1] or has_one or is_large
+
+
+def _is_cuprate(part: Part) -> bool:
+    symbols = {unit.symbol for unit in part.units}
+    return "Cu" in symbols and not symbols.isdisjoint(CUPRATE_CATIONS)
 
 
 def _charges(cations: list[Unit], last_count: float) -> tuple[float, float]:
@@ -138,11 +161,12 @@ def _charge_range(symbol: str) -> tuple[float, float]:
 def _check_variable(part: Part) -> None:
     """Refuse the Y of Cu3OY, and the O of a cuprate that has lost its Y or its amount."""
     last, symbols = part.units[-1], {unit.symbol for unit in part.units}
-    if len(part.units) > 2 and last.plain == "Y" and part.units[-2].plain in ANIONS:
-        cause = "'Y' may be the variable y in capitals; put a number in its place"
+    follows_anion = len(part.units) > 2 and part.units[-2].plain in ANIONS
+    # The NW of "Ag NW" is a word, and no anion with a variable.
+    if follows_anion and last.plain in VARIABLES and not is_name(part.units[-2].plain + last.plain):
+        cause = f"{last.symbol!r} may be a variable in capitals; put a number in its place"
         raise AmbiguityError(cause, last.position)
-    is_cuprate = "Cu" in symbols and not symbols.isdisjoint(("Ba", "Sr", "La"))
     is_oxide = last.symbol == "O" and symbols.isdisjoint(("S", "Se", "Te", "P", "As"))
-    if is_cuprate and is_oxide and last.amount is None and part.total >= 4:
+    if is_oxide and _is_cuprate(part) and last.amount is None and part.total >= 4:
         cause = "one oxygen is too few for a cuprate, so its amount seems to be missing"
         raise AmbiguityError(cause, last.position)

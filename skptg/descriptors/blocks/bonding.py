@@ -112,7 +112,7 @@ def _net_charges(w: Array, v: Array) -> Array:
     w, v = (each.reshape(order.size, -1).take(order, axis=0) for each in (w, v))
     # Entry j of these treats the first j + 1 elements by rank as the anions.
     possible = np.logical_and.accumulate(v[..., 1:2] > 0)
-    n_splits = max(1, np.count_nonzero(possible.any(axis=1)))
+    n_splits = max(1, int(possible.any(axis=1).sum()))
     charges = w * v[..., 1:]
     sums, whole = np.array(list(accumulate(charges[:n_splits]))), total(charges)
     taken, given = sums[..., :1], whole[:, 1:] - sums[..., 1:]
