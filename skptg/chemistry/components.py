@@ -13,7 +13,13 @@ from .formula import Amounts, check_amounts, parse_formula
 from .formula.weights import atomic_weights
 from .headers import Header, component_of, read_header, stated_amounts
 
-__all__ = ["component_of", "compositions_from_columns", "read_components", "stated_amounts"]
+__all__ = [
+    "component_of",
+    "compositions_from_columns",
+    "read_components",
+    "stated_amounts",
+    "usual_amounts",
+]
 
 #: How far a row's total may be from the whole, as a share of the whole.
 TOLERANCE = 0.02
@@ -43,7 +49,8 @@ def compositions_from_columns(
         cell is zero.
     amounts : {"atoms", "weight"}, optional
         Whether the numbers count atoms (moles, for compounds) or are shares by weight. By
-        default, what the headers say, and else atoms. It must not contradict them.
+        default, what the headers say. If they do not, steels in percent are by weight, and other
+        numbers count atoms, as they do in a formula. It must not contradict the headers.
     balance : str, optional
         The element or compound that makes up the rest of each row.
     normalize : bool, default=False
@@ -102,7 +109,7 @@ def read_components(
     if total is not None and not 0 < total < np.inf:
         raise ValueError(f"total must be a positive number, not {total!r}.")
     headers = _headers(frame)
-    amounts = _amounts(frame, amounts)
+    amounts = _amounts(frame, amounts, balance, total)
     components = [header.component for header in headers]
     if balance is not None:
         balance = _balance(balance)
@@ -118,6 +125,31 @@ def read_components(
     formulas = np.full(len(frame), None)
     formulas[good] = _formulas(components, shares[good], amounts)
     return pd.Series(formulas, frame.index, object, "formula"), dict(sorted(errors.items()))
+
+
+def usual_amounts(frame: pd.DataFrame, balance: str | None, total: float | None) -> Amounts | None:
+    """Return what numbers measure where nothing says, or None if only some rows are steels.
+
+    The percentages of steels and cast irons are always by weight. High-entropy alloys and metallic
+    glasses may have the same columns, but have less iron, or more carbon, boron and phosphorus.
+    """
+    headers = _headers(frame)
+    components = [header.component for header in headers]
+    balance = balance and _balance(balance)
+    is_like_steel = {"Fe", "C"} <= {*components, balance} and {"Mn", "Cr"} & {*components}
+    if not is_like_steel or (total or _stated_whole(headers)) == 1:
+        return "atoms"
+    values, _ = _numbers(frame, components, balance)
+    shares: Array = values / np.array([header.whole or 100 for header in headers])
+    shares = shares[shares.any(axis=1)]
+    if balance:
+        components, shares = _with_balance(components, shares, balance)
+    small_atoms = shares[:, np.isin(components, ["C", "B", "P"])].sum(axis=1)
+    is_steel = (shares[:, components.index("Fe")] > 0.5) & (small_atoms <= _MOST_CARBON)
+    # A few rows may be slips, which their totals will show.
+    if is_steel.sum() >= 0.9 * len(shares):
+        return "weight"
+    return "atoms" if is_steel.mean() <= 0.1 else None
 
 
 def _headers(frame: pd.DataFrame) -> list[Header]:
@@ -148,13 +180,20 @@ def _headers(frame: pd.DataFrame) -> list[Header]:
     return headers
 
 
-def _amounts(frame: pd.DataFrame, asked: Amounts | None) -> Amounts:
+def _amounts(
+    frame: pd.DataFrame, asked: Amounts | None, balance: str | None, total: float | None
+) -> Amounts:
     stated = stated_amounts(frame.columns)
     if asked is not None:
         check_amounts(asked)
         if stated not in (None, asked):
             raise ValueError(f"The headers say that amounts are {stated!r}, not {asked!r}.")
-    return asked or stated or "atoms"
+    if amounts := asked or stated or usual_amounts(frame, balance, total):
+        return amounts
+    raise ValueError(
+        "Some rows look like steels, which are listed by weight, and some do not. Say what the "
+        "numbers measure in a header, as in 'C (wt%)', or with amounts='weight' or 'atoms'."
+    )
 
 
 def _balance(name: str) -> str:

@@ -14,6 +14,11 @@ SAMPLE_ROWS = 20
 #: Answers that look like yttrium, nitrogen, nobelium or fluorine.
 YES_OR_NO = ({"Y", "N"}, {"Yes", "No"}, {"T", "F"})
 
+_NEVER_THE_MATERIAL = (
+    r"(.* )?(id|no\.?|code|substrate|dopant|atmosphere|gas|solvent|precursor|crucible|support)s?"
+)
+_MAY_HEAD_LABELS = r"(.* )?(sample|specimen|run|batch|heat|label|series|group|type|grade|class)s?"
+
 
 def named_column(rows: Rows, name: str, option: str) -> int:
     """Find a column by its name, forgiving case, spaces and underscores if there is no such name.
@@ -105,14 +110,21 @@ def _holding(rows: Rows, fits: Callable[[str], bool]) -> list[int]:
 
 
 def _holds_labels(rows: Rows, column: int) -> bool:
-    """Spot what only looks like formulas: S1, S2 and S3, or Y and N."""
+    """Spot what only looks like the formulas: S1, S2 and S3, Y and N, or the substrates."""
+    name = plain_name(rows.names[column])
     cells = set(filter(looks_like_formula, _first_cells(rows, column)))
     numbered = [re.fullmatch(r"([A-Z][a-z]?|[A-Z]+)[-_ ]?\d+", cell) for cell in cells]
     prefixes = {match[1] for match in numbered if match}
+    # Few lists of formulas have no symbol of two letters, and codes such as S1C2 count from one.
+    is_code = all(map(str.isupper, cells)) and any(
+        re.fullmatch(_MAY_HEAD_LABELS, name) or re.search(r"[A-Z]1(?![\d.])|^I[IV]+$", cell)
+        for cell in cells
+    )
     return (
-        (all(numbered) and (len(prefixes) < len(cells) or prefixes <= set(SYMBOLS)))
+        is_code
+        or (all(numbered) and (len(prefixes) < len(cells) or prefixes <= set(SYMBOLS)))
         or any(cells <= pair for pair in YES_OR_NO)
-        or re.fullmatch(r"(.* )?(id|no\.?|code)", plain_name(rows.names[column])) is not None
+        or re.fullmatch(_NEVER_THE_MATERIAL, name) is not None
     )
 
 

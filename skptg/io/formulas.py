@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from skptg.chemistry.components import stated_amounts
 from skptg.chemistry.compositions import Batch, read_batch
 from skptg.chemistry.formula import Amounts
 
 from .cells import plain_name
 from .columns import formula_column, has_named_formulas, note_choice
 from .components import (
+    apparent_shares,
     component_columns,
     component_formulas,
+    components_error,
+    contradicts,
     has_any,
-    usual_amounts,
 )
 from .messages import logger, quoted
 from .rows import BadRows, Rows
-from .suggestions import apparent_shares, components_error, contradicts
 from .values import texts
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?(Feb|Sep|Nov)|(Feb|Sep|Nov)[- ]\d\d$|\d+/\d+/\d+$")
@@ -62,10 +62,10 @@ def read_formulas(
     lacks_components = not has_any(rows, options.components) and has_named_formulas(rows)
     if options.components and not lacks_components:
         columns = component_columns(rows, options.components)
-        options = replace(options, amounts=_amounts_of_components(rows, columns, options))
-        cells = component_formulas(
+        cells, measured = component_formulas(
             rows, columns, bad, options.amounts, options.balance, options.normalize, options.total
         )
+        options = replace(options, amounts=measured)
         amounts: Amounts = "atoms"
     else:
         columns = [_column(rows, options)]
@@ -106,18 +106,6 @@ def _amounts_of_formulas(rows: Rows, column: int, asked: Amounts | None) -> Amou
         logger.info(f"{rows.file}: reading by weight, as {quoted(rows.names[column])} says.")
         return "weight"
     return asked or "atoms"
-
-
-def _amounts_of_components(rows: Rows, columns: list[int], options: FormulaOptions) -> Amounts:
-    names = [rows.names[i] for i in columns]
-    if amounts := options.amounts or stated_amounts(names):
-        return amounts
-    amounts = usual_amounts(names, options.balance)
-    logger.info(
-        f"{rows.file}: the headers do not say what the numbers measure, so taking `amounts` "
-        f"{amounts}."
-    )
-    return amounts
 
 
 def _reason(batch: Batch, position: int) -> str:

@@ -17,7 +17,7 @@ from .messages import first_few, quoted
 from .parquet import parquet_writer
 from .rows import Rows
 from .values import as_strings
-from .xlsx import xlsx_writer
+from .workbooks import xlsx_writer
 
 TEXT_CELLS_AT_ONCE = 2**20
 RUNS_IN_A_SPREADSHEET = r"^\s*[=+\-@＝＋－＠]"

@@ -79,6 +79,21 @@ def test_ways_to_give_one_alloy(columns, options):
     assert read(columns, **options) == [fractions("Fe4Ni")]
 
 
+@pytest.mark.parametrize(
+    ("columns", "options", "amounts"),
+    [
+        ({"C": [0.2, 3.4], "Si": [0.3, 2.5], "Mn": [0.5, 0.4]}, {"balance": "Fe"}, "weight"),
+        ({"Fe": [73.9], "Cr": [18], "Ni": [8], "C": [0.1]}, {}, "weight"),
+        ({"Fe": [0.97], "Mn": [0.02], "C": [0.01]}, {}, "atoms"),
+        ({"Mn": [0.02], "C": [0.01]}, {"balance": "Fe", "total": 1}, "atoms"),
+        ({"Mn": [30], "Co": [20], "Cr": [20], "C": [1]}, {"balance": "Fe"}, "atoms"),
+        ({"Cr": [4], "P": [13], "C": [5]}, {"balance": "Fe"}, "atoms"),
+    ],
+)
+def test_only_steels_in_percent_are_by_weight_unasked(columns, options, amounts):
+    assert read(columns, **options) == read(columns, amounts=amounts, **options)
+
+
 def test_a_plain_carbon_steel_is_in_percent():
     steel = Composition.from_weight_dict({"Fe": 99.3, "C": 0.2, "Mn": 0.5})
     assert read({"C": [0.2], "Mn": [0.5]}, amounts="weight", balance="Fe") == [fractions(steel)]
@@ -92,6 +107,7 @@ def test_a_plain_carbon_steel_is_in_percent():
         ({"Cu (%)": [0.4], "Mg": [0.6]}, {}, "total is 1, not about 100"),
         ({"Cr": [60], "Ni": [60]}, {"balance": "Fe"}, "total is 120"),
         ({"Fe": [50], "Ni": [20]}, {"balance": "Fe"}, "total is 70"),
+        ({"C": [1, 1], "Mn": [1, 60]}, {"balance": "Fe"}, "Some rows look like steels"),
         ({"Cr": [0.18]}, {"balance": "Fe"}, "percentages or fractions"),
         ({"Fe (wt%)": [100]}, {"amounts": "atoms"}, "headers say"),
         ({"Fe (wt%)": [50], "Ni (at%)": [50]}, {}, "one kind"),

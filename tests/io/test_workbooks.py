@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from skptg.io import read_frame, write_frame, xlsx
+from skptg.io import read_frame, workbooks, write_frame
 from skptg.io.values import condition, labels, numbers, texts
 from skptg.io.writing import write_tables
 
@@ -170,7 +170,7 @@ def test_a_frame_survives_a_workbook(tmp_path):
 def test_what_a_sheet_cannot_hold_is_refused(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="32,767 characters"):
         write_frame(pd.DataFrame({"note": ["a" * 40_000]}), tmp_path / "out.xlsx")
-    monkeypatch.setattr(xlsx, "MAX_ROWS", 2)
+    monkeypatch.setattr(workbooks, "MAX_ROWS", 2)
     with pytest.raises(ValueError, match="holds 2 rows"):
         write_frame(pd.DataFrame({"n": [1, 2]}), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
