@@ -13,9 +13,9 @@ from .formula.markup import FULL_SIZE
 _WHOLES = {"%|percent(?:age)?|pct": 100.0, "frac(?:tion)?": 1.0, "ppm": 1e6}
 _SCALE = "|".join(_WHOLES)
 _BASES = {
-    "weight": "wt|wgt|weight|mass|w/w|m/m",
-    "atoms": "atom(?:ic|s)?|at|mol(?:ar|e)?",
-    "volume": "vol(?:ume)?|v/v",
+    "weight": "wt|wgt|weight|mass|w/w|m/m|w/o",
+    "atoms": "atom(?:ic|s)?|at|mol(?:ar|e)?|a/o",
+    "volume": "vol(?:ume)?|v/v|v/o",
 }
 _BASIS = "|".join(_BASES.values())
 _SHORT_BASES = {"w": "weight", "ma": "weight", "m": "atoms", "a": "atoms", "x": "atoms"}
@@ -25,7 +25,7 @@ _UNIT = (
     rf"(?i:(?:{_BASIS}|ma|[wma]){_GAP}*(?:{_SCALE})|ppmw"
     rf"|(?:{_SCALE})(?:{_GAP}*(?:by )?(?:{_BASIS}))?|{_BASIS})"
 )
-_FILLER = rf"(?:{_GAP}+(?i:content|conc(?:entration)?))?"
+_FILLER = rf"(?:{_GAP}+(?i:content|conc(?:entration)?))?(?:{_GAP}+in(?= ))?"
 _NAME = r"(?P<name>[A-Za-z](?:[A-Za-z0-9]|\.[0-9]|\([A-Z][A-Za-z0-9]*\)[0-9]*)*?)"
 _FORMS = [
     re.compile(form)

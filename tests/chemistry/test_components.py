@@ -22,6 +22,8 @@ def fractions(composition):
         ("Cr", "weight", "Cr (wt%)|Cr wt.%|Cr_wt|wt% Cr|Cr, mass %|Cr (% by weight)|w(Cr)|Crwt%"),
         ("Cr", "weight", "CR (WT%)|cr_wt_pct|Cr content (wppm)|Cr (ppmw)|Cr (% w/w)|Cr/wt.-%"),
         ("Cr", "atoms", "Cr (at%)|Cr [at.%]|at% Cr|x_Cr|x(Cr)|Cr atomic fraction|Cr_at"),
+        ("Cr", "weight", "Cr in wt%|Cr content (in wt.%)|Cr (w/o)"),
+        ("In", "atoms", "In in at%|In (a/o)"),
         ("SiO2", "weight", "W% SiO2|SIO2(WT%)|SiO₂ (wt %)|Weight percent of SiO2"),
         ("SiO2", "atoms", "M% SiO2|SiO2 (mol%)|mol% SiO2|SiO2_mol"),
         ("W", None, "W|W%|W (%)"),
