@@ -81,6 +81,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         folds: Sequence[Fold],
         *,
         weights: Array | None = None,
+        fold_weights: Sequence[float] | None = None,
         fold_examples: Callable[[Indices], Examples] | None = None,
     ) -> list[Combined]:
         """Fit, and return a blend of each fold's test rows that took no part in choosing it.
@@ -92,6 +93,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
             They may test a row several times, or never.
         weights : ndarray of shape (n_rows,), optional
             Each row's weight for the combiner, if it is not its weight for the members.
+        fold_weights : list of float, optional
+            How much each fold counts for the combiner.
         fold_examples : callable, optional
             Returns all the rows as featurized from the given training rows alone. It is needed if
             the featurizer learns.
@@ -106,6 +109,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         weights = np.ones(len(examples.X)) if weights is None else weights
         rows = np.concatenate([test for _, test in folds])
         truth, weights = examples.truth[rows], weights[rows]
+        if fold_weights is not None:
+            weights = weights * np.repeat(fold_weights, [len(test) for _, test in folds])
         keys = [(name, key) for name in members for key in held_out[0][name] if key != DRAWS]
         self.calibrators_ = {}
         for name, key in keys if truth.shape[1] > 1 else ():

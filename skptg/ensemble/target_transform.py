@@ -42,6 +42,8 @@ class TargetTransform(NamedTuple):
     ends: Array
     #: The least and the greatest value that the target can take.
     bounds: Array
+    #: How near each bound, on the members' scale, a prediction is taken to be at it.
+    margins: Array
 
     @classmethod
     def of(cls, y: pd.Series, scale: str, bounds: Bounds | None, distinct: Array) -> Self:
@@ -56,16 +58,31 @@ class TargetTransform(NamedTuple):
         width = float(usual * (2.5 if far > 10 * usual else 7.5))
         ends = np.array([values.min(), values.max()]) + np.array([-3, 3]) * np.ptp(values)
         limits = _limits(y, bounds, distinct)
-        return cls(is_log, centre, width, np.arcsinh((ends - centre) / width), limits)
+        return cls(is_log, centre, width, np.arcsinh((ends - centre) / width), limits, np.zeros(2))
 
     def apply(self, y: Array) -> Array:
         """Return values on the members' scale."""
         return np.arcsinh(((np.log10(y) if self.is_log else y) - self.centre) / self.width)
 
-    def clip(self, transformed: Array) -> Array:
-        """Hold values on the members' scale within the bounds."""
-        with np.errstate(divide="ignore"):
-            return transformed.clip(*self.apply(self.bounds.clip(0 if self.is_log else -np.inf)))
+    def with_margins(self, predicted: Array, truth: Array) -> Self:
+        """Return the transform whose margins give held-out predictions the least error.
+
+        A blend of smooth members comes near the zero gap of a metal, but seldom to it.
+        """
+        margins = np.zeros(2)
+        for side, bound in enumerate(self._bounds()):
+            if np.isfinite(bound):
+                gaps = (predicted - bound if side == 0 else bound - predicted).clip(0)
+                gains = (np.abs(predicted - truth) - np.abs(bound - truth)) * (gaps > 0)
+                order = np.argsort(gaps)
+                margins[side] = np.r_[0, gaps[order]][np.r_[0, gains[order].cumsum()].argmax()]
+        return self._replace(margins=margins)
+
+    def clip(self, predicted: Array) -> Array:
+        """Return predictions on the members' scale, with those near or past a bound put at it."""
+        low, high = self._bounds()
+        is_near = [predicted <= low + self.margins[0], predicted >= high - self.margins[1]]
+        return np.select(is_near, [low, high], predicted)
 
     def invert(self, transformed: Array) -> Array:
         """Return values in the target's unit, within the bounds."""
@@ -73,8 +90,12 @@ class TargetTransform(NamedTuple):
         y = self.centre + self.width * (np.sinh(inside) + np.cosh(inside) * (transformed - inside))
         y = 10 ** y.clip(-300, 300) if self.is_log else y
         # Trees hold single precision, which would turn an exact zero into a tiny number.
-        at_bound = self.clip(transformed[..., None] + [-1e-6, 1e-6]) == self.clip(_INFINITIES)
-        return np.select([at_bound[..., 0], at_bound[..., 1]], list(self.bounds), y)
+        low, high = self._bounds()
+        return np.select([transformed < low + 1e-6, transformed > high - 1e-6], [*self.bounds], y)
+
+    def _bounds(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return self.apply(self.bounds.clip(0 if self.is_log else -np.inf))
 
 
 _INFINITIES = np.array([-np.inf, np.inf])

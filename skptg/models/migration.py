@@ -150,7 +150,7 @@ def _property_model(state: dict[str, Any]) -> PropertyModel:
     return PropertyModel(
         name=None,
         stack=stack,
-        transform=TargetTransform(False, warp.centre, warp.width, ends, bounds),
+        transform=TargetTransform(False, warp.centre, warp.width, ends, bounds, np.zeros(2)),
         intervals=Intervals(*calibration),
         validation=validation,
         summary=pd.DataFrame(scores, pd.Index(["composition"], name="split")),

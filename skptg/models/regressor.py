@@ -37,6 +37,7 @@ class PropertyModel(NamedTuple):
         observed = rows.target.to_numpy()
         truth = transform.apply(observed)
         stack, held = Stack.fit(recipe, rows, truth[:, None])
+        transform = transform.with_margins(held.predicted[:, 0], truth[held.rows])
         predicted = transform.clip(held.predicted[:, 0])
         errors = np.abs(truth[held.rows] - predicted)
         usual = held.kinds == held.kinds[-1]
@@ -61,7 +62,7 @@ class PropertyModel(NamedTuple):
 
     def predict(self, inputs: Inputs) -> Array:
         """Return the predictions."""
-        return self.transform.invert(self.stack.predict(inputs).predicted[:, 0])
+        return self.transform.invert(self.transform.clip(self.stack.predict(inputs).predicted[:, 0]))
 
     def predict_interval(self, inputs: Inputs, coverage: float) -> Array:
         """Return the lower and upper ends."""

@@ -22,7 +22,7 @@ from .domain import Domain
 from .features import ROWS_PER_STEP, FeatureMap
 from .members import default_members
 from .training import TrainingRows
-from .validation import validation_folds
+from .validation import BLEND_WEIGHTS, validation_folds
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,10 @@ class Stack(NamedTuple):
         in_fold = None if ignores_the_sample(recipe.featurizer) else partial(_second, featurize)
         # Two kinds of split have the same folds where every family is one composition.
         folds = {id(fold): fold for folds in plan.values() for fold in folds}
-        combined = stacker.cross_fit(examples, list(folds.values()), fold_examples=in_fold)
+        shares = {id(fold): BLEND_WEIGHTS.get(kind, 1) for kind in plan for fold in plan[kind]}
+        combined = stacker.cross_fit(
+            examples, [*folds.values()], fold_weights=[*shares.values()], fold_examples=in_fold
+        )
         results = dict(zip(folds, combined, strict=True))
         parts = [
             _unmerged(kind, fold, results[id(fold)], merged) for kind in plan for fold in plan[kind]

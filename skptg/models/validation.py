@@ -10,6 +10,8 @@ from skptg.model_selection.folds import deal
 
 from .training import FEWEST_ROWS, TrainingRows
 
+#: A new family's errors are the larger and the noisier, and would otherwise decide the blend.
+BLEND_WEIGHTS = {"family": 1 / 3}
 _N_FOLDS = 5
 _FEWEST_FOLDS = 3
 # With many rows, each fold holds out about this many, and only the first few folds are used.

@@ -94,7 +94,7 @@ def test_exact_zeros_stay_exact_and_nothing_turns_negative(share_of_zeros):
     rows, chromium, _ = alloys(200)
     y = np.where(chromium > share_of_zeros, 1 + chromium, 0)
     model = fit(rows[:60], y[:60])
-    assert np.mean(model.predict(rows[60:])[y[60:] == 0] == 0) > 0.8
+    assert np.mean(model.predict(rows[60:])[y[60:] == 0] == 0) > 0.9
     assert model.predict_interval(rows[60:]).min() == 0
 
 

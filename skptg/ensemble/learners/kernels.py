@@ -13,10 +13,10 @@ from skptg._support.types import Array, Features, Indices, Seed
 from .base import Learner
 from .forest import Forest
 
-_N_STEPS = 12
+_N_STEPS = 6
 _ROWS_PER_STEP = 256
 # The columns beyond this share of the trees' importance cost time and change nothing.
-_KEPT_IMPORTANCE = 0.98
+_KEPT_IMPORTANCE = 0.995
 _SMOOTH_NOISE = 1e-4
 
 
@@ -85,10 +85,15 @@ def _kernels(first: Array, second: Array | None = None) -> tuple[Array, Array]:
 
 
 def _importance(X: Features, y: Array, weights: Array, roles: Indices, seed: int) -> Array:
-    """Return shares that sum to 1, half from trees on all columns and half on the amounts."""
-    forests = Forest(16, random_state=seed), Forest(16, columns="amounts", random_state=seed)
-    shares = [forest.fit(X, y, weights, roles).feature_importances_ for forest in forests]
-    total = np.sum(shares, axis=0) + 1e-12
+    """Return shares that sum to 1, from trees on all the columns and trees on the amounts.
+
+    The forest that predicts the last fifth of the rows better counts for much more.
+    """
+    known, total = max(1, 4 * len(X) // 5), np.full(X.shape[1], 1e-12)
+    for forest in Forest(32, random_state=seed), Forest(16, columns="amounts", random_state=seed):
+        forest.fit(X[:known], y[:known], weights[:known], roles)
+        error = np.abs(forest.predict(X[known - 1 :]) - y[known - 1 :]).mean()
+        total += forest.feature_importances_ / (error + 1e-3) ** 6
     return total / total.sum()
 
 
