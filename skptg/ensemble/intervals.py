@@ -1,4 +1,4 @@
-"""Conformal intervals from held-out errors."""
+"""Intervals that are conformal within the data, and that open beyond them."""
 
 import math
 from numbers import Real
@@ -6,44 +6,129 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 from sklearn.utils import check_scalar
 
 from skptg._support.types import Array, Indices, Mask
 
+from .held_out import FAR_KINDS, HeldOut, Prediction
+
 _FEWEST_REPEATS = 20
+# Past the usual distance, the expected error grows by this factor over this much more distance.
+_GROWTH, _RAMP = 1.7, 0.35
 
 
 class Intervals(NamedTuple):
-    """Sorted errors, from which an interval of any coverage can be read.
+    """Half-widths for any coverage: a conformal score times the expected error, plus a prior.
 
-    `scores` are the held-out errors, each divided by its row's spread plus `least_spread`.
-    They say nothing of a row that was in training: the trees all recall its value, but another
-    measurement will differ. `repeat_errors` say by how much.
+    The expected error is fitted to the held-out errors of every kind of split. Each kind has its
+    own scores, and a row takes those of the kinds whose rows lay about as far from training.
+
+    No fold can show what happens in chemistry that the data lack altogether. So past the usual
+    distance a prior term, in proportion to the spread of the target, grows without limit.
     """
 
-    scores: Array
-    least_spread: float
+    #: The expected error's coefficient for each of `_covariates`.
+    coefficients: Array
+    #: The median target, and how far from it 95% of the targets lie.
+    centre: float
+    target_spread: float
+    usual_distance: float
+    #: Sorted scores, and the distance that each set of them is for.
+    scores: list[Array]
+    distances: Array
+    #: Trees all recall a training row's value, but another measurement of it differs by this much.
     repeat_errors: Array
 
     @classmethod
-    def of(cls, errors: Array, spread: Array, repeat_errors: Array) -> Self:
-        """Return the calibration. With few repeats, the held-out errors stand in for theirs."""
-        # Trees that all agree can still be wrong.
-        least = float(0.25 * spread.mean() + 1e-6)
-        repeat_errors = repeat_errors if len(repeat_errors) >= _FEWEST_REPEATS else errors
-        return cls(np.sort(errors / (spread + least)), least, np.sort(repeat_errors))
+    def of(cls, held: HeldOut, truth: Array, repeat_errors: Array) -> Self:
+        """Calibrate on held-out predictions. `truth` has the values of all the training rows."""
+        centre, prediction = float(np.median(truth)), held.prediction
+        errors = np.abs(truth[held.rows] - prediction.predicted[:, 0])
+        coefficients = _fit_errors(_covariates(prediction, centre), errors)
+        spread = float(np.quantile(np.abs(truth - centre), 0.95)) or float(np.ptp(truth))
+        usual = held.usual_distance(0.85)
+        bare = cls(coefficients, centre, spread, usual, [], np.empty(0), repeat_errors)
+        scores = (errors - bare._prior(prediction)).clip(0) / bare._expected_error(prediction)
 
-    def half_widths(self, spread: Array, in_training: Mask, coverage: float) -> Array:
+        kinds = [rows for kind, rows in held.by_kind().items() if kind not in FAR_KINDS][::-1]
+        distances = np.maximum.accumulate([np.median(prediction.distance[own]) for own in kinds])
+        if (is_far := np.isin(held.kinds, FAR_KINDS) & (prediction.distance > usual)).sum() >= 20:
+            kinds, distances = (
+                [*kinds, kinds[-1], is_far],
+                np.r_[distances, usual, (1 + _RAMP) * usual],
+            )
+        if len(repeat_errors) < _FEWEST_REPEATS:
+            repeat_errors = errors[kinds[0]]
+        return bare._replace(
+            scores=[np.sort(scores[own]) for own in kinds],
+            distances=distances,
+            repeat_errors=np.sort(repeat_errors),
+        )
+
+    @property
+    def most_coverage(self) -> float:
+        """The highest coverage that so many held-out rows can support."""
+        return len(self.scores[0]) / (len(self.scores[0]) + 1)
+
+    def half_widths(
+        self, prediction: Prediction, in_training: Mask | bool, coverage: float
+    ) -> Array:
         """Return the half-widths of the intervals."""
         check_scalar(coverage, "coverage", Real)
-        most = len(self.scores) / (len(self.scores) + 1)
-        if not 0 < coverage <= most:
+        if not 0 < coverage <= self.most_coverage:
             raise ValueError(
-                f"coverage must be above 0 and, with {len(self.scores):,} validation rows, at most "
-                f"{math.floor(1e4 * most) / 1e4}, not {coverage}."
+                f"coverage must be above 0 and, with {len(self.scores[0]):,} validation rows, at "
+                f"most {math.floor(1e4 * self.most_coverage) / 1e4}, not {coverage}."
             )
-        half_widths = _quantile(self.scores, coverage) * (spread + self.least_spread)
+        quantiles = np.array([_quantile(scores, coverage) for scores in self.scores])
+        # Being far from the data never earns a lower score.
+        quantiles[2:] = np.maximum.accumulate(quantiles[1:])[1:]
+        score = np.interp(prediction.distance, self.distances, quantiles)
+        # The prior is for 90%, and follows an exponential distribution to other coverages.
+        prior = self._prior(prediction) * math.log(1 - coverage, 0.1)
+        half_widths = score * self._expected_error(prediction) + prior
         return np.maximum(half_widths, in_training * _quantile(self.repeat_errors, coverage))
+
+    def _excess(self, prediction: Prediction) -> Array:
+        return (prediction.distance / self.usual_distance - 1).clip(0)
+
+    def _expected_error(self, prediction: Prediction) -> Array:
+        growth = np.interp(self._excess(prediction), [0, _RAMP], [1, _GROWTH])
+        return _covariates(prediction, self.centre) @ self.coefficients * growth
+
+    def _prior(self, prediction: Prediction) -> Array:
+        # A prediction at the edge of the data is where a trend is likeliest to go on.
+        edge = np.abs(prediction.predicted[:, 0] - self.centre).clip(max=self.target_spread)
+        beyond_usual = (self._excess(prediction) - 0.1).clip(0)
+        beyond_all = (prediction.distance - max(1, self.usual_distance)).clip(0)
+        return (
+            beyond_usual * (0.12 * self.target_spread + 0.4 * edge)
+            + beyond_all * self.target_spread
+        )
+
+
+def _covariates(prediction: Prediction, centre: float) -> Array:
+    offset = prediction.predicted[:, 0] - centre
+    columns = np.ones_like(offset), prediction.spread, prediction.distance
+    return np.column_stack([*columns, offset.clip(0), (-offset).clip(0)])
+
+
+def _fit_errors(covariates: Array, errors: Array) -> Array:
+    """Return the coefficients, none negative, that make exponential errors the likeliest."""
+    units, unit = covariates.mean(axis=0) + 1e-12, errors.mean() + 1e-7
+    covariates, errors = covariates / units, errors / unit
+
+    def loss(coefficients: Array) -> tuple[float, Array]:
+        mean = covariates @ coefficients
+        return (np.log(mean) + errors / mean).mean(), (mean - errors) / mean**2 @ covariates / len(
+            mean
+        )
+
+    # Trees that all agree can still be wrong, so the constant has a floor.
+    bounds = [(0.02, None), *[(0, None)] * (len(units) - 1)]
+    start = np.full(len(units), 1 / len(units))
+    return minimize(loss, start, jac=True, bounds=bounds).x * unit / units
 
 
 def _quantile(ordered: Array, coverage: float) -> float:

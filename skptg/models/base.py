@@ -24,6 +24,7 @@ from skptg.descriptors.any_featurizer import fresh, known_elements, refuse_seen_
 from skptg.ensemble.members import NamedMembersMixin
 from skptg.ensemble.stacker import Stacker
 
+from . import evidence
 from .domain import elements_outside
 from .members import default_members
 from .stack import Recipe
@@ -125,8 +126,57 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
 
     @property
     def validation_summary_(self) -> pd.DataFrame:
-        """A row of held-out scores for each kind of split, the most demanding first."""
+        """Held-out scores by kind of split: family, composition, cluster and element."""
         return self._rows_by_target([model.summary for model in self.models_])
+
+    def assess(self, X: Any, coverage: float = 0.9) -> pd.DataFrame:
+        """Return each row's prediction with the evidence for it, in one pass.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+            The compositions, and any conditions.
+        coverage : float, default=0.9
+            The share of true values that a regressor's intervals should hold.
+
+        Returns
+        -------
+        DataFrame
+            On the index of X. With several targets, each one's columns start with its name.
+
+            - "predicted", then "lower" and "upper" or, for a class, its "probability".
+            - "in_domain", and the "reason" if the row is not.
+            - "in_training": whether the composition was measured under these conditions.
+            - "nearest" and "nearest_value": the most similar training compound, and its value.
+        """
+        frames = []
+        for model, inputs in self._each(X, warn=False):
+            answer, distance = model.answer(inputs, coverage)
+            columns = answer | evidence.evidence(model.stack, inputs, distance)
+            frames.append(pd.DataFrame(columns, inputs.conditions.index))
+        return self._columns_by_target(frames)
+
+    def neighbors(self, X: Any, k: int = 3) -> pd.DataFrame:
+        """Return the training rows that are most similar to each row.
+
+        Similar elements stand in for each other, so KCl is near NaCl. The distance is 0 for the
+        same composition, and about 1 for one with nothing in common. Among the measurements of
+        one composition, those under the nearest conditions come first.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame
+        k : int, default=3
+
+        Returns
+        -------
+        DataFrame
+            `k` rows under each index label of X: the "rank", the "formula", its "distance", the
+            measured "value", the label of that "training_row", and its conditions. With several
+            targets, the index has the target as a first level.
+        """
+        pairs = self._each(X, warn=False)
+        return self._rows_by_target([evidence.neighbors(one.stack, read, k) for one, read in pairs])
 
     def unseen_elements(self, X: Any) -> list[list[str]]:
         """Return, for each composition, its elements that no training row had."""
@@ -160,10 +210,6 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         return tags
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return a value or a class for each row and target."""
-        raise NotImplementedError
-
     def _check_loaded(self) -> None:
         """Predict one row, so that parts which do not fit together fail now."""
         for model in self.models_:
@@ -172,7 +218,7 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
                     member.trees_.check(len(model.stack.features.columns))
         batch = read_inputs(self.models_[0].stack.domain.elements[:1]).batch
         with warnings.catch_warnings(action="ignore"):
-            self.predict(Inputs(batch, pd.DataFrame(np.nan, [0], self.conditions_)))
+            self.assess(Inputs(batch, pd.DataFrame(np.nan, [0], self.conditions_)), coverage=0.5)
 
     def _fitter(self, rows: TrainingRows) -> Callable[[Recipe], Any]:
         """Check one target, and return the function that fits its model."""
@@ -210,6 +256,12 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         if len(values) == 1:
             return values[0]
         return container(dict(zip(self.targets_, values, strict=True)))
+
+    def _columns_by_target(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        if len(frames) == 1:
+            return frames[0]
+        named = zip(self.targets_, frames, strict=True)
+        return pd.concat([frame.add_prefix(f"{name} ") for name, frame in named], axis=1)
 
     def _rows_by_target(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return self._by_target(frames, lambda by_name: pd.concat(by_name, names=["target"]))

@@ -8,18 +8,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.class_weight import compute_class_weight
 
 from skptg._support.targets import as_classes, encode_classes
 from skptg._support.types import Array, Seed
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.inputs import Inputs
-from skptg.ensemble.probabilities import Calibrator
+from skptg.ensemble.held_out import FAR_KINDS, Prediction
+from skptg.ensemble.probabilities import Calibrator, Shrinkage
 
 from .base import ReadyModel
 from .stack import Recipe, Stack
 from .training import TrainingRows
+from .validation import summarize
 
 
 class ClassModel(NamedTuple):
@@ -29,10 +31,13 @@ class ClassModel(NamedTuple):
     stack: Stack
     classes: np.ndarray
     calibrator: Calibrator
+    shrinkage: Shrinkage
     #: What each class's probability is multiplied by.
     class_weights: Array
-    validation: pd.DataFrame
+    #: For each held-out row: its position, its "split", its classes and its probabilities.
+    held_out: pd.DataFrame
     summary: pd.DataFrame
+    validation: pd.DataFrame
 
     @classmethod
     def fit(cls, rows: TrainingRows, class_weights: Array, recipe: Recipe) -> Self:
@@ -40,57 +45,65 @@ class ClassModel(NamedTuple):
         classes, codes = encode_classes(rows.target)
         truth = np.eye(len(classes))[codes]
         stack, held = Stack.fit(recipe, rows, truth)
-        weights = (np.ones(len(codes)) if rows.weights is None else rows.weights)[held.rows]
-        usual = held.kinds == held.kinds[-1]
-        calibrator = Calibrator.of(held.predicted[usual], truth[held.rows[usual]], weights[usual])
-        probabilities = _weighted(calibrator(held.predicted), class_weights)
+        weights = np.ones(len(codes)) if rows.weights is None else rows.weights
+        is_near = ~np.isin(held.kinds, FAR_KINDS)
+        scores, near = held.prediction.predicted, held.rows[is_near]
+        calibrator = Calibrator.of(scores[is_near], truth[near], weights[near])
+        shares = np.average(truth, axis=0, weights=weights)
+        shrinkage = Shrinkage.of(held, calibrator(scores), truth[held.rows], shares)
 
-        summary = {
-            kind: _scores(truth[held.rows[own]], probabilities[own], weights[own])
-            for kind in pd.unique(held.kinds)
-            for own in [held.kinds == kind]
-        }
-        first = np.flatnonzero(held.kinds == held.kinds[0])
-        first = first[held.rows[first].argsort()]
+        probabilities = _probabilities(held.prediction, calibrator, shrinkage, class_weights)
         columns = {
-            "observed": classes[codes[held.rows[first]]],
-            "predicted": classes[probabilities[first].argmax(axis=1)],
-            **{
-                f"probability of {one}": p
-                for one, p in zip(classes, probabilities[first].T, strict=True)
-            },
+            "split": held.kinds,
+            "observed": classes[codes[held.rows]],
+            "predicted": classes[probabilities.argmax(axis=1)],
         }
-        validation = pd.DataFrame(columns, rows.target.index[held.rows[first]])
-        by_split = pd.DataFrame.from_dict(summary, orient="index").rename_axis("split")
-        return cls(
-            rows.target.name, stack, classes, calibrator, class_weights, validation, by_split
-        )
+        columns |= zip([f"probability of {one}" for one in classes], probabilities.T, strict=True)
+        results = pd.DataFrame(columns, held.rows)
+        summary, validation = summarize(results, rows, partial(_scores, classes=classes))
+        parts = classes, calibrator, shrinkage, class_weights
+        return cls(rows.target.name, stack, *parts, results, summary, validation)
 
     def predict_proba(self, inputs: Inputs) -> Array:
         """Return each class's probability."""
-        return _weighted(self.calibrator(self.stack.predict(inputs).predicted), self.class_weights)
+        return self._probabilities(self.stack.predict(inputs))
+
+    def answer(self, inputs: Inputs, coverage: float) -> tuple[dict[str, np.ndarray], Array]:
+        """Return the columns "predicted" and "probability", and the distances from training."""
+        prediction = self.stack.predict(inputs)
+        probabilities = self._probabilities(prediction)
+        predicted = self.classes[probabilities.argmax(axis=1)]
+        return {
+            "predicted": predicted,
+            "probability": probabilities.max(axis=1),
+        }, prediction.distance
+
+    def _probabilities(self, prediction: Prediction) -> Array:
+        return _probabilities(prediction, self.calibrator, self.shrinkage, self.class_weights)
 
 
-def _weighted(probabilities: Array, class_weights: Array) -> Array:
-    weighted = probabilities * class_weights
+def _probabilities(
+    prediction: Prediction, calibrator: Calibrator, shrinkage: Shrinkage, class_weights: Array
+) -> Array:
+    weighted = shrinkage(calibrator(prediction.predicted), prediction.distance) * class_weights
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-def _scores(truth: Array, probabilities: Array, weights: Array) -> dict[str, float]:
-    pair = truth.argmax(axis=1), probabilities.argmax(axis=1)
-    shares = np.average(truth, axis=0, weights=weights)
+def _scores(results: pd.DataFrame, weights: Array, classes: np.ndarray) -> dict[str, float]:
+    observed, predicted = results["observed"].to_numpy(), results["predicted"].to_numpy()
+    truth, probabilities = observed[:, None] == classes, results.iloc[:, -len(classes) :].to_numpy()
+    is_right, class_sizes = observed == predicted, weights @ truth
     # A split may test only some of the classes, and then the scores are of those.
-    present = np.flatnonzero(shares)
+    present = np.flatnonzero(class_sizes)
     area = np.nan
     if len(present) > 1:
         area = roc_auc_score(truth[:, present], probabilities[:, present], sample_weight=weights)
     return {
-        "n_rows": len(truth),
-        "accuracy": accuracy_score(*pair, sample_weight=weights),
-        "baseline_accuracy": shares.max(),
-        "balanced_accuracy": recall_score(
-            *pair, labels=present, average="macro", sample_weight=weights
-        ),
+        "accuracy": np.average(is_right, weights=weights),
+        "baseline_accuracy": class_sizes.max() / class_sizes.sum(),
+        "balanced_accuracy": (
+            (weights * is_right) @ truth[:, present] / class_sizes[present]
+        ).mean(),
         "roc_auc": area,
         "log_loss": log_loss(truth, probabilities, sample_weight=weights),
     }

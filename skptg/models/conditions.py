@@ -12,6 +12,8 @@ from skptg.chemistry.inputs import Inputs
 
 _MOST_CATEGORIES = 40
 _MOST_CONDITIONS = 1000
+# A value is in the domain up to this share of the training range beyond it.
+_MARGIN = 0.05
 
 
 class NumericCondition(NamedTuple):
@@ -48,6 +50,20 @@ class NumericCondition(NamedTuple):
         differs = ~np.isclose(values, self.low) & (self.low == self.high)
         return values.isna() & (not self.has_gaps) | values.notna() & differs
 
+    def doubts(self, values: pd.Series) -> np.ndarray:
+        """Return why each value is outside what training covers, or "" if it is not."""
+        scaled = self.encode(values)[:, 0]
+        is_outside = (np.abs(scaled - 0.5) > 0.5 + _MARGIN) | self.is_unknown(values).to_numpy()
+        span = f"{self.low:g}" + f" to {self.high:g}" * (self.low < self.high)
+        doubts = np.full(len(values), "", object)
+        doubts[is_outside] = [
+            f"{self.name} is missing"
+            if np.isnan(value)
+            else f"{self.name} is {value:g}, and {span} in training"
+            for value in values[is_outside]
+        ]
+        return doubts
+
 
 class CategoricalCondition(NamedTuple):
     """A condition that is one of several kinds. A gap is a kind of its own, named "".
@@ -80,6 +96,15 @@ class CategoricalCondition(NamedTuple):
     def is_unknown(self, values: pd.Series) -> pd.Series:
         """Return where the category was never in training."""
         return ~values.isin(self.categories)
+
+    def doubts(self, values: pd.Series) -> np.ndarray:
+        """Return why each value is outside what training covers, or "" if it is not."""
+        doubts, is_unknown = np.full(len(values), "", object), self.is_unknown(values).to_numpy()
+        doubts[is_unknown] = [
+            f"{self.name} is never {value!r} in training" if value else f"{self.name} is missing"
+            for value in values[is_unknown]
+        ]
+        return doubts
 
 
 Condition = NumericCondition | CategoricalCondition

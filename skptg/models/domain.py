@@ -1,34 +1,100 @@
-"""What a model knows of its training rows, and how far a new row is from them."""
+"""What a model keeps of its training rows, to say where a new row stands among them."""
 
-from collections.abc import Collection
-from typing import NamedTuple, Self
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sklearn.neighbors import NearestNeighbors
 
-from skptg._support.types import Mask
+from skptg._support.types import Array, Indices, Mask
+from skptg.chemistry import format_formula
+from skptg.chemistry.compositions import Batch
 from skptg.chemistry.elements import SYMBOLS
 from skptg.chemistry.inputs import Inputs
+from skptg.model_selection.similarity import chemical_points, element_vectors
 
+from .conditions import Conditions
 from .training import TrainingRows, row_keys
+
+# Conditions only choose among the measurements of one composition.
+_CONDITION_WEIGHT = 1e-4
 
 
 class Domain(NamedTuple):
-    """The training rows' elements, and a hash of each row."""
+    """The training rows. A model that was migrated from a pickle has only `elements` and `keys`."""
 
     elements: list[str]
+    #: A hash of each distinct composition with its conditions.
     keys: NDArray[np.uint64]
+    formulas: np.ndarray
+    fractions: csr_array
+    #: The conditions as read, on the rows' index labels.
+    conditions: pd.DataFrame
+    values: np.ndarray
+    weights: Array | None
+    groups: Indices | None
+    element_vectors: Array
 
     @classmethod
     def of(cls, rows: TrainingRows) -> Self:
         """Return the domain of rows whose conditions have been read."""
-        elements = [SYMBOLS[column] for column in np.unique(rows.inputs.batch.fractions.indices)]
-        return cls(elements, np.unique(row_keys(rows.inputs)))
+        batch = rows.inputs.batch
+        return cls(
+            elements=[SYMBOLS[column] for column in np.unique(batch.fractions.indices)],
+            keys=np.unique(row_keys(rows.inputs)),
+            formulas=formula_texts(batch),
+            fractions=batch.fractions,
+            conditions=rows.inputs.conditions.set_axis(rows.target.index),
+            values=rows.target.to_numpy(),
+            weights=rows.weights,
+            groups=rows.groups,
+            element_vectors=element_vectors(),
+        )
+
+    def training_rows(self, name: Any = None) -> TrainingRows:
+        """Return the rows as `fit` had them, to learn from again."""
+        if not len(self.values):
+            raise ValueError("A model of skptg 0.1.0 did not keep its training rows. Fit it again.")
+        labels = self.conditions.index
+        batch = Batch(self.fractions, {}, self.formulas.tolist(), labels, "atoms")
+        target = pd.Series(self.values, labels, name=name)
+        return TrainingRows(Inputs(batch, self.conditions), target, self.weights, self.groups)
 
     def in_training(self, inputs: Inputs) -> Mask:
         """Return whether each row's composition was measured under the same conditions."""
         return np.isin(row_keys(inputs), self.keys)
+
+    def nearest(self, inputs: Inputs, encoder: Conditions, k: int) -> tuple[Indices, Array]:
+        """Return the positions of each row's `k` nearest training rows, and their distances."""
+        known, new = (
+            np.hstack([chemical_points(fractions, self.element_vectors), conditions])
+            for fractions, frame in (
+                (self.fractions, self.conditions),
+                (inputs.batch.fractions, inputs.conditions),
+            )
+            for conditions in [_CONDITION_WEIGHT * encoder.encode(frame).clip(-9, 9)]
+        )
+        if not len(new):
+            return np.empty((0, k), np.intp), np.empty((0, k))
+        rows = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(known).kneighbors(new)[1]
+        # The search leaves equal compositions a rounding error apart, so they are measured again.
+        n_chemical = self.element_vectors.shape[1]
+        steps = (new[:, :n_chemical] - known[column, :n_chemical] for column in rows.T)
+        return rows, np.column_stack([np.linalg.norm(step, axis=1) for step in steps]).round(12)
+
+
+def formula_texts(batch: Batch) -> np.ndarray:
+    """Return the compositions as the user spelled them, or as formulas if they were not text."""
+    texts = np.fromiter(batch.entries, object, len(batch))
+    for row in np.flatnonzero([not isinstance(entry, str) for entry in texts]):
+        amounts = getattr(texts[row], "composition", texts[row])
+        if not (isinstance(amounts, Mapping) and all(str(key) in SYMBOLS for key in amounts)):
+            (amounts,) = Batch(batch.fractions[[row]], {}, [None], [0], "weight").in_atoms()
+        texts[row] = format_formula({str(key): float(value) for key, value in amounts.items()})
+    return texts
 
 
 def elements_outside(fractions: csr_array, known: Collection[str]) -> list[list[str]]:

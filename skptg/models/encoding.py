@@ -17,7 +17,8 @@ from skptg.ensemble import BoostedTrees, Forest, KernelModels, Network, RuleOfMi
 from skptg.ensemble.combiners import Blend
 from skptg.ensemble.intervals import Intervals
 from skptg.ensemble.learners.trees import Trees
-from skptg.ensemble.probabilities import Calibrator
+from skptg.ensemble.novelty import Novelty
+from skptg.ensemble.probabilities import Calibrator, Shrinkage
 from skptg.ensemble.target_transform import TargetTransform
 
 from .classifier import ClassModel, PeriodicTableClassifier
@@ -43,6 +44,8 @@ TYPES: dict[str, Any] = {
     "stacker": Stacker,
     "blend": Blend,
     "calibrator": Calibrator,
+    "shrinkage": Shrinkage,
+    "novelty": Novelty,
     "intervals": Intervals,
     "target transform": TargetTransform,
     "forest": Forest,

@@ -28,6 +28,7 @@ class FeatureMap(NamedTuple):
 
     #: The blocks of our own featurizer, which hold all its element values, or anyone else's.
     featurizer: list[Block] | Any
+    n_descriptors: int
     conditions: Conditions
     #: The positions of the columns that vary, and for each its role, range and overshoot.
     columns: Indices
@@ -63,7 +64,7 @@ class FeatureMap(NamedTuple):
             )
         overshoot = np.array([_OVERSHOOT[role] for role in roles], float)
         by_column = (one[columns] for one in (np.array(roles), low, high - low, overshoot))
-        fitted = cls(source, conditions, columns, *by_column)
+        fitted = cls(source, len(labels), conditions, columns, *by_column)
         return fitted, np.vstack(
             [fitted._scale(descriptors(rows), encoded[rows]) for rows in steps]
         )
@@ -72,6 +73,15 @@ class FeatureMap(NamedTuple):
     def elements(self) -> frozenset[str] | None:
         """The elements that can be featurized, if that is known."""
         return covered(self.featurizer) if isinstance(self.featurizer, list) else None
+
+    def condition_shares(self, importance: Array) -> Array:
+        """Add up the columns' importances by condition. One that never varied could be all."""
+        sizes = [len(condition.labels) for condition in self.conditions.columns]
+        is_condition = self.roles == Role.CONDITION
+        positions = self.columns[is_condition] - self.n_descriptors
+        owners = np.repeat(np.arange(len(sizes)), sizes)[positions]
+        shares = np.bincount(owners, importance[is_condition], len(sizes))
+        return np.where(np.isin(np.arange(len(sizes)), owners), shares, 1)
 
     def transform(self, inputs: Inputs) -> Features:
         """Return the features of one or more rows, whose conditions have been read."""

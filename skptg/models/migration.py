@@ -18,7 +18,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib.numpy_pickle import NumpyUnpickler
+from scipy.sparse import csr_array
 
+from skptg.chemistry import SYMBOLS
 from skptg.descriptors.blocks import POOLS
 from skptg.ensemble import Forest, KernelModels, Network, RuleOfMixtures, Stacker
 from skptg.ensemble.combiners import Blend
@@ -134,11 +136,19 @@ def _property_model(state: dict[str, Any]) -> PropertyModel:
     columns = np.flatnonzero(inputs.varies)
     roles = np.full(len(columns), Role.DESCRIPTOR)
     roles[state["_committee"].mixture.columns] = Role.AMOUNT
-    features = FeatureMap(
-        inputs.blocks, Conditions([]), columns, roles, inputs.low, inputs.width, np.ones(len(roles))
-    )
+    by_column = columns, roles, inputs.low, inputs.width, np.ones(len(roles))
+    features = FeatureMap(inputs.blocks, len(inputs.varies), Conditions([]), *by_column)
     stacker = _stacker(state["_committee"], state["weights_"], len(columns))
-    stack = Stack(features, stacker, Domain(state["elements_"], state["_keys"]))
+    none = np.empty(0)
+    no_rows = none, csr_array((0, len(SYMBOLS))), pd.DataFrame(), none, None, None, none
+    stack = Stack(
+        features, stacker, Domain(state["elements_"], state["_keys"], *no_rows), None, np.inf
+    )
+    # Its half-widths were a score times the sum of a constant and the trees' spread.
+    coefficients = np.array([calibration.least_scatter, 1, 0, 0, 0])
+    intervals = Intervals(
+        coefficients, 0, 0, np.inf, [calibration.scores], np.zeros(1), calibration.repeat_errors
+    )
     bounds = np.array([warp.low, warp.high], float)
     ends = np.arcsinh((bounds - warp.centre) / warp.width)
     validation = state["validation_"]
@@ -151,7 +161,8 @@ def _property_model(state: dict[str, Any]) -> PropertyModel:
         name=None,
         stack=stack,
         transform=TargetTransform(False, warp.centre, warp.width, ends, bounds, np.zeros(2)),
-        intervals=Intervals(*calibration),
+        intervals=intervals,
+        held_out=validation.assign(split="composition"),
         validation=validation,
         summary=pd.DataFrame(scores, pd.Index(["composition"], name="split")),
     )

@@ -13,12 +13,14 @@ from skptg._support.targets import as_numbers, refuse_missing_codes
 from skptg._support.types import Array, Seed
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.inputs import Inputs
+from skptg.ensemble.held_out import FAR_KINDS, Prediction
 from skptg.ensemble.intervals import Intervals, repeat_errors
 from skptg.ensemble.target_transform import Bounds, Scale, TargetTransform
 
 from .base import ReadyModel
 from .stack import Recipe, Stack
 from .training import TrainingRows
+from .validation import summarize
 
 
 class PropertyModel(NamedTuple):
@@ -28,8 +30,10 @@ class PropertyModel(NamedTuple):
     stack: Stack
     transform: TargetTransform
     intervals: Intervals
-    validation: pd.DataFrame
+    #: For each held-out row: its position, its "split", and its "predicted", "lower" and "upper".
+    held_out: pd.DataFrame
     summary: pd.DataFrame
+    validation: pd.DataFrame
 
     @classmethod
     def fit(cls, rows: TrainingRows, transform: TargetTransform, recipe: Recipe) -> Self:
@@ -37,51 +41,54 @@ class PropertyModel(NamedTuple):
         observed = rows.target.to_numpy()
         truth = transform.apply(observed)
         stack, held = Stack.fit(recipe, rows, truth[:, None])
-        transform = transform.with_margins(held.predicted[:, 0], truth[held.rows])
-        predicted = transform.clip(held.predicted[:, 0])
-        errors = np.abs(truth[held.rows] - predicted)
-        usual = held.kinds == held.kinds[-1]
-        repeats = repeat_errors(truth, rows.copies())
-        intervals = Intervals.of(errors[usual], held.spread[usual], repeats)
+        is_near = ~np.isin(held.kinds, FAR_KINDS)
+        predicted = held.prediction.predicted[is_near, 0]
+        transform = transform.with_margins(predicted, truth[held.rows[is_near]])
+        held = held._replace(prediction=_clipped(held.prediction, transform))
+        intervals = Intervals.of(held, truth, repeat_errors(truth, rows.copies()))
 
-        results = pd.DataFrame(
-            {"observed": observed[held.rows], "predicted": transform.invert(predicted)},
-            rows.target.index[held.rows],
-        )
-        weights = np.ones(len(observed)) if rows.weights is None else rows.weights
-        summary = {
-            kind: _scores(
-                results[held.kinds == kind], weights[held.rows[held.kinds == kind]], transform
-            )
-            for kind in pd.unique(held.kinds)
-        }
-        first = np.flatnonzero(held.kinds == held.kinds[0])
-        validation = results.iloc[first[held.rows[first].argsort()]]
-        by_split = pd.DataFrame.from_dict(summary, orient="index").rename_axis("split")
-        return cls(rows.target.name, stack, transform, intervals, validation, by_split)
+        coverage = min(0.9, intervals.most_coverage)
+        half_widths = intervals.half_widths(held.prediction, False, coverage)
+        columns = {"split": held.kinds, "observed": observed[held.rows]}
+        columns |= _with_interval(held.prediction, half_widths, transform)
+        results = pd.DataFrame(columns, held.rows)
+        summary, validation = summarize(results, rows, partial(_scores, is_log=transform.is_log))
+        validation = validation[["observed", "predicted"]]
+        return cls(rows.target.name, stack, transform, intervals, results, summary, validation)
 
     def predict(self, inputs: Inputs) -> Array:
         """Return the predictions."""
-        return self.transform.invert(self.transform.clip(self.stack.predict(inputs).predicted[:, 0]))
+        predicted = self.stack.predict(inputs, measure=False).predicted[:, 0]
+        return self.transform.invert(self.transform.clip(predicted))
 
-    def predict_interval(self, inputs: Inputs, coverage: float) -> Array:
-        """Return the lower and upper ends."""
-        predicted, spread = self.stack.predict(inputs)
+    def answer(self, inputs: Inputs, coverage: float) -> tuple[dict[str, Array], Array]:
+        """Return the columns "predicted", "lower" and "upper", and the distances from training."""
+        prediction = _clipped(self.stack.predict(inputs), self.transform)
         in_training = self.stack.domain.in_training(inputs)
-        half_widths = self.intervals.half_widths(spread, in_training, coverage)
-        return self.transform.invert(
-            self.transform.clip(predicted) + np.outer(half_widths, [-1, 1])
-        )
+        half_widths = self.intervals.half_widths(prediction, in_training, coverage)
+        return _with_interval(prediction, half_widths, self.transform), prediction.distance
 
 
-def _scores(results: pd.DataFrame, weights: Array, transform: TargetTransform) -> dict[str, float]:
+def _clipped(prediction: Prediction, transform: TargetTransform) -> Prediction:
+    return prediction._replace(predicted=transform.clip(prediction.predicted))
+
+
+def _with_interval(
+    prediction: Prediction, half_widths: Array, transform: TargetTransform
+) -> dict[str, Array]:
+    values = transform.invert(prediction.predicted + np.outer(half_widths, [0, -1, 1]))
+    return dict(zip(("predicted", "lower", "upper"), values.T, strict=True))
+
+
+def _scores(results: pd.DataFrame, weights: Array, *, is_log: bool) -> dict[str, float]:
     observed, predicted = results["observed"], results["predicted"]
-    errors = {"mae": observed - predicted, "baseline_mae": observed - observed.median()}
-    if transform.is_log:
-        errors["log10_mae"] = np.log10(observed / predicted)
-        errors["baseline_log10_mae"] = np.log10(observed / observed.median())
-    means = {name: np.average(error.abs(), weights=weights) for name, error in errors.items()}
-    return {"n_rows": len(results), **means}
+    by_row = {"mae": observed - predicted, "baseline_mae": observed - observed.median()}
+    if is_log:
+        by_row["log10_mae"] = np.log10(observed / predicted)
+        by_row["baseline_log10_mae"] = np.log10(observed / observed.median())
+    by_row["coverage"] = 1 * observed.between(results["lower"], results["upper"])
+    by_row["width"] = results["upper"] - results["lower"]
+    return {name: np.average(values.abs(), weights=weights) for name, values in by_row.items()}
 
 
 class PeriodicTableRegressor(RegressorMixin, ReadyModel):
@@ -174,7 +181,7 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         return _side_by_side([model.predict(inputs) for model, inputs in self._each(X)])
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> Array:
-        """Return conformal intervals, which are wider where the trees disagree.
+        """Return intervals, which widen where the trees disagree and far from the training rows.
 
         Parameters
         ----------
@@ -188,8 +195,8 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         ndarray of shape (n_rows, 2) or (n_rows, n_targets, 2)
             The lower and upper ends.
         """
-        pairs = self._each(X)
-        return _side_by_side([model.predict_interval(inputs, coverage) for model, inputs in pairs])
+        answers = [model.answer(inputs, coverage)[0] for model, inputs in self._each(X)]
+        return _side_by_side([np.column_stack([one["lower"], one["upper"]]) for one in answers])
 
     def _fitter(self, rows: TrainingRows) -> Callable[[Recipe], PropertyModel]:
         rows = replace(rows, target=as_numbers(rows.target))

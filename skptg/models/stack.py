@@ -9,20 +9,25 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import gen_batches
 
+from skptg._support.parallel import one_thread
 from skptg._support.targets import Task
-from skptg._support.types import Array, Fold, Indices
+from skptg._support.types import Array, Indices
 from skptg.chemistry.inputs import Inputs
 from skptg.descriptors import PeriodicTableFeaturizer
 from skptg.descriptors.any_featurizer import fresh, ignores_the_sample, tell_task
+from skptg.ensemble.held_out import HeldOut, Prediction
 from skptg.ensemble.members import Examples
-from skptg.ensemble.stacker import Combined, Stacker, output_label
+from skptg.ensemble.novelty import Novelty
+from skptg.ensemble.stacker import Stacker, output_label
 
 from .conditions import Conditions
 from .domain import Domain
 from .features import ROWS_PER_STEP, FeatureMap
 from .members import default_members
 from .training import TrainingRows
-from .validation import BLEND_WEIGHTS, validation_folds
+from .validation import BLEND_WEIGHTS, far_folds, validation_folds
+
+_SHARE_IN_DOMAIN = 0.95
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,16 @@ class Recipe:
     seed: int
 
 
-class HeldOut(NamedTuple):
-    """The positions of the rows that were held out, by kind of split, and their predictions."""
-
-    kinds: np.ndarray
-    rows: Indices
-    predicted: Array
-    spread: Array
-
-
 class Stack(NamedTuple):
     """A fitted featurizer and stacker, and what they were fitted to."""
 
     features: FeatureMap
     stacker: Stacker
     domain: Domain
+    #: None in a model that was migrated from a pickle.
+    novelty: Novelty | None
+    #: The distance beyond which a row is out of the domain.
+    distance_limit: float
 
     @property
     def weights(self) -> dict[str, float]:
@@ -84,21 +84,47 @@ class Stack(NamedTuple):
             examples, [*folds.values()], fold_weights=[*shares.values()], fold_examples=in_fold
         )
         results = dict(zip(folds, combined, strict=True))
-        parts = [
-            _unmerged(kind, fold, results[id(fold)], merged) for kind in plan for fold in plan[kind]
-        ]
-        held_out = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
-        return cls(features, stacker, domain), held_out
+        far_plan = far_folds(rows, recipe.seed, stratify=not is_regression)
+        far = [fold for folds in far_plan.values() for fold in folds]
+        results |= zip(map(id, far), stacker.cross_predict(examples, far, in_fold), strict=True)
 
-    def predict(self, inputs: Inputs) -> Combined:
-        """Return the predictions for rows whose conditions have been read."""
+        with one_thread():
+            novelty = Novelty.of(examples, recipe.seed)
+            parts = [
+                (
+                    kind,
+                    fold[1],
+                    Prediction(predicted, spread, novelty.of_held_out(examples.X, *fold)),
+                )
+                for kind, folds in (plan | far_plan).items()
+                for fold in folds
+                for predicted, spread in [results[id(fold)]]
+            ]
+        held_out = _unmerged(parts, merged)
+        limit = held_out.usual_distance(_SHARE_IN_DOMAIN)
+        return cls(features, stacker, domain, novelty, limit), held_out
+
+    def predict(self, inputs: Inputs, *, measure: bool = True) -> Prediction:
+        """Return the predictions for rows whose conditions have been read.
+
+        Unless `measure`, the distances are left at zero, which saves time.
+        """
         if not len(inputs):
             calibrators = self.stacker.calibrators_.values()
             width = max((len(one.intercepts) for one in calibrators), default=1)
-            return Combined(np.empty((0, width)), np.empty(0))
-        steps = gen_batches(len(inputs), ROWS_PER_STEP)
-        parts = [self.stacker.combine(self.features.transform(inputs[rows])) for rows in steps]
-        return Combined(*map(np.concatenate, zip(*parts, strict=True)))
+            return Prediction(np.empty((0, width)), np.empty(0), np.empty(0))
+        with one_thread():
+            steps = gen_batches(len(inputs), ROWS_PER_STEP)
+            return _joined([self._predict(inputs[rows], measure) for rows in steps])
+
+    def _predict(self, inputs: Inputs, measure: bool) -> Prediction:
+        X, distance = self.features.transform(inputs), np.zeros(len(inputs))
+        if measure and self.novelty is not None:
+            # An unknown condition is as far off as two training rows are from each other in it.
+            unknown = self.features.conditions.unknown(inputs.conditions).to_numpy()
+            shares = self.features.condition_shares(self.novelty.importance)
+            distance = np.hypot(self.novelty.of_new(X), np.sqrt(unknown @ shares))
+        return Prediction(*self.stacker.combine(X), distance)
 
 
 def _featurize(
@@ -117,8 +143,16 @@ def _second(function: Any, train: Indices) -> Examples:
     return function(train)[1]
 
 
-def _unmerged(kind: str, fold: Fold, combined: Combined, merged: Indices) -> HeldOut:
-    """Score every measurement of a held-out row, and not only their median."""
-    positions = pd.Index(fold[1]).get_indexer(merged)
-    rows = np.flatnonzero(positions >= 0)
-    return HeldOut(np.full(len(rows), kind), rows, *(part[positions[rows]] for part in combined))
+def _joined(parts: list[Prediction]) -> Prediction:
+    return Prediction(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _unmerged(parts: list[tuple[str, Indices, Prediction]], merged: Indices) -> HeldOut:
+    """Join the folds, with an entry for every measurement of a row and not only their median."""
+    kinds, rows, predictions = [], [], []
+    for kind, test, prediction in parts:
+        positions = pd.Index(test).get_indexer(merged)
+        rows.append(np.flatnonzero(positions >= 0))
+        kinds.append(np.full(len(rows[-1]), kind))
+        predictions.append(prediction.take(positions[rows[-1]]))
+    return HeldOut(np.concatenate(kinds), np.concatenate(rows), _joined(predictions))

@@ -1,10 +1,14 @@
 """The folds on which a ready model is validated, by kind of split."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 
-from skptg._support.types import Fold, Indices
+from skptg._support.types import Array, Fold, Indices
+from skptg.model_selection import CompositionKFold
 from skptg.model_selection import groups as grouping
 from skptg.model_selection.folds import deal
 
@@ -17,6 +21,8 @@ _FEWEST_FOLDS = 3
 # With many rows, each fold holds out about this many, and only the first few folds are used.
 _ROWS_PER_FOLD = 2500
 _ROWS_FITTED = 10_000
+_FAR_ROWS = 1500
+_FEWEST_FOR_FAR = 20
 
 
 def validation_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[str, list[Fold]]:
@@ -40,6 +46,28 @@ def validation_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[s
     return {kind: _folds(related, labels, seed, 3 - len(kinds)) for kind, related in kinds.items()}
 
 
+def far_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[str, list[Fold]]:
+    """Return folds that hold out clusters and elements, from a sample of the rows if they are many.
+
+    A kind is left out where the rows are too few, or too much alike, for it.
+    """
+    sample = np.sort(np.random.default_rng(seed).permutation(len(rows.inputs))[:_FAR_ROWS])
+    batch, labels = rows.inputs.batch[sample], rows.target.to_numpy()
+    if grouping.compositions(batch.fractions).max() + 1 < _FEWEST_FOR_FAR:
+        return {}
+    plan: dict[str, list[Fold]] = {}
+    for kind, n_used in {"cluster": _N_FOLDS, "element": 3}.items():
+        with suppress(ValueError):
+            folds = list(CompositionKFold(_N_FOLDS, kind, random_state=seed).split(batch))
+            plan[kind] = [
+                (sample[train], sample[test])
+                for train, test in folds[:n_used]
+                if len(train) >= FEWEST_ROWS
+                and (not stratify or {*labels[sample[train]]} == {*labels})
+            ]
+    return {kind: folds for kind, folds in plan.items() if folds}
+
+
 def _within(groups: Indices, related: Indices, labels: np.ndarray | None) -> Indices:
     """Join related rows with the user's groups, unless that would chain most rows together."""
     both = grouping.joined(related, groups)
@@ -60,3 +88,20 @@ def _folds(groups: Indices, labels: np.ndarray | None, seed: int, fewest: int) -
     n_folds = max(min(wanted, _n_groups(groups, labels)), _FEWEST_FOLDS)
     folds = deal(groups, n_folds, seed, labels)
     return folds[: max(fewest, math.ceil(_ROWS_FITTED / len(groups)))]
+
+
+def summarize(
+    results: pd.DataFrame, rows: TrainingRows, score: Callable[[pd.DataFrame, Array], dict]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the scores of each kind of split, and the first kind's rows under their own labels.
+
+    `results` has a column "split", and is indexed by the rows' positions.
+    """
+    weights = np.ones(len(rows.target)) if rows.weights is None else rows.weights
+    parts = dict(iter(results.groupby("split", sort=False)))
+    scores = {
+        kind: {"n_rows": len(own), **score(own, weights[own.index])} for kind, own in parts.items()
+    }
+    first = next(iter(parts.values())).drop(columns="split").sort_index()
+    summary = pd.DataFrame.from_dict(scores, orient="index").rename_axis("split")
+    return summary, first.set_axis(rows.target.index[first.index])
