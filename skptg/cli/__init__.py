@@ -10,6 +10,7 @@ from skptg.cli.compare import compare
 from skptg.cli.demo import demo
 from skptg.cli.discover import discover
 from skptg.cli.featurize import featurize
+from skptg.cli.fit import fit
 from skptg.cli.knn import knn
 from skptg.cli.messages import PlainSpokenGroup
 from skptg.cli.predict import predict
@@ -27,6 +28,7 @@ main.add_command(demo)
 main.add_command(table)
 main.add_command(featurize)
 main.add_command(compare)
+main.add_command(fit)
 main.add_command(predict)
 main.add_command(discover)
 main.add_command(knn)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from skptg.cli import options
-from skptg.cli.messages import is_watched
+from skptg.cli.learning_options import Learning, learning_options
+from skptg.cli.messages import is_watched, naming_target, note
+from skptg.io.messages import quoted
 
 if TYPE_CHECKING:
+    from skptg.evaluation import Comparison
     from skptg.io.formulas import FormulaOptions
     from skptg.io.rows import InputFile
 
 
 @click.command()
 @options.formula_options
-@options.target_option
+@learning_options
 @click.option(
     "-d",
     "--descriptors",
@@ -26,9 +29,18 @@ if TYPE_CHECKING:
     callback=options.split_at_commas,
     help="What to compare: names such as full, magpie or cone, or .json files of tables.",
 )
-@options.task_option
+@click.option(
+    "--scoring",
+    metavar="NAME",
+    help="What to rank by: mae, rmse, r2, balanced_accuracy, accuracy, f1, roc_auc, or the name "
+    "of a scikit-learn scorer.  [default: mae or balanced_accuracy]",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["family", "composition", "system", "cluster", "element"]),
+    help="The rows that a fold holds out together.  [default: family, or --group]",
+)
 @options.folds_option
-@options.drop_option
 @options.bad_rows_option
 @options.output_option()
 @options.plot_option()
@@ -38,11 +50,11 @@ if TYPE_CHECKING:
 def compare(
     file: InputFile,
     formula_options: FormulaOptions,
-    target: str | None,
+    learning: Learning,
     descriptors: list[str],
-    task: Literal["auto", "regression", "classification"],
+    scoring: str | None,
+    split: str | None,
     folds: int,
-    drop_bad_rows: bool,
     bad_rows: Path | None,
     output: Path | None,
     plot: Path | None,
@@ -52,31 +64,69 @@ def compare(
     """Rank descriptors by how well they predict a property.
 
     FILE has a column of formulas, and one of numbers or classes. Every descriptor gets the same
-    model and the same folds.
+    model, conditions and folds. Several targets get a ranking each.
     """
     import skptg
     from skptg.cli.bad_rows import bad_row_list
-    from skptg.cli.training import read_examples
-    from skptg.io.writing import from_frame, write_tables
+    from skptg.cli.examples import note_left_out, read_examples
 
     chosen = {name: options.table_or_name(name) for name in descriptors}
     with bad_row_list(bad_rows) as write_list:
-        formulas, y = read_examples(
-            file, formula_options, target, task, drop_bad_rows=drop_bad_rows, write_list=write_list
-        )
-    result = skptg.compare_descriptors(
-        formulas,
-        y,
-        chosen or None,
-        cv=folds,
-        task=task,
-        amounts=formulas.amounts,
-        n_jobs=jobs,
-        random_state=seed,
-        verbose=is_watched(),
-    )
+        examples = read_examples(file, formula_options, learning, write_list)
+    note_left_out(file, examples.reading)
+    results = {}
+    for name, task in examples.tasks.items():
+        has_value = examples.targets[name].notna().to_numpy()
+        cv: Any = folds
+        if split:
+            stratify = task == "classification"
+            cv = skptg.CompositionKFold(folds, split, stratify=stratify, random_state=seed)
+        with naming_target(name):
+            results[name] = skptg.compare_descriptors(
+                examples.inputs[has_value],
+                examples.targets[name][has_value],
+                chosen or None,
+                cv=cv,
+                groups=None if examples.groups is None else examples.groups[has_value],
+                task=task,
+                scoring=scoring,
+                scale=learning.scale,
+                allow_codes=learning.allow_codes,
+                amounts=examples.inputs.batch.amounts,
+                n_jobs=jobs,
+                random_state=seed,
+                verbose=is_watched(),
+            )
+        if results[name].scale == "log":
+            note(f"The models fit the logarithm of {quoted(name)}, and are scored on it.")
     if output:
-        write_tables([from_frame(result.summary.reset_index(names="descriptor"))], output)
+        _write(results, output)
     if plot:
-        skptg.plotting.save_figure(result.plot(), plot)
-    click.echo(result)
+        _draw(results, plot)
+    headed = (f"{name}\n{result}" for name, result in results.items())
+    click.echo("\n\n".join(headed if len(results) > 1 else map(str, results.values())))
+
+
+def _write(results: dict[str, Comparison], path: Path) -> None:
+    import pandas as pd
+
+    from skptg.io.writing import from_frame, write_tables
+
+    summaries = {name: result.summary for name, result in results.items()}
+    frame = pd.concat(summaries, names=["target", "descriptor"]).reset_index()
+    write_tables([from_frame(frame if len(results) > 1 else frame.drop(columns="target"))], path)
+
+
+def _draw(results: dict[str, Comparison], path: Path) -> None:
+    from skptg.cli.panels import panels
+    from skptg.plotting import save_figure
+    from skptg.plotting.canvas import plain
+
+    first, *others = results.values()
+    if not others:
+        save_figure(first.plot(), path)
+        return
+    with panels(len(results), (6.4, 1.6 + 0.35 * len(first.summary)), path) as axes:
+        for (name, result), ax in zip(results.items(), axes, strict=True):
+            result.plot(ax=ax)
+            ax.set_title(plain(name))

@@ -6,13 +6,14 @@ import shlex
 import signal
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from skptg.io.messages import ComponentsError, logger
+from skptg.io.messages import ComponentsError, logger, quoted
 
 
 def note(message: str) -> None:
@@ -26,8 +27,25 @@ def flag(option: str) -> str:
 
 
 def with_flags(message: str) -> str:
-    """Respell the options in one of `skptg.io`'s messages."""
+    """Respell the options in one of the library's messages."""
+    message = re.sub(r"\b(task|scale)='(\w+)'", r"--\1 \2", message)
+    message = re.sub(r"\w+=True \((--[a-z-]+)\)", r"\1", message)
     return re.sub(r"`([a-z_]+)`", lambda match: flag(match[1]), message)
+
+
+@contextmanager
+def naming_target(name: object) -> Iterator[None]:
+    """Put a column's name in the errors and warnings in which the library calls it y."""
+
+    def named(message: object) -> str:
+        return re.sub("^y ", lambda _: f"{quoted(name)} ", str(message))
+
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"Warning: {named(message)}")
+            yield
+    except ValueError as error:
+        raise ValueError(named(error)) from error
 
 
 def is_watched() -> bool:
@@ -82,13 +100,24 @@ def _working_command(typed: list[str], error: ComponentsError) -> str:
     return shlex.join(words)
 
 
+def _refuse_repeats(command: click.Command, args: list[str]) -> None:
+    """Refuse a second value for an option that takes one: click would drop the first."""
+    parser = command.make_parser(click.Context(command, resilient_parsing=True))
+    for option, count in Counter(parser.parse_args(list(args))[2]).items():
+        if count > 1 and isinstance(option, click.Option) and not option.multiple | option.is_flag:
+            raise ValueError(f"{command.name} takes one {option.opts[-1]}, but got {count}.")
+
+
 class PlainSpokenGroup(click.Group):
     """A group whose commands report errors and warnings without tracebacks or source lines."""
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         """Choose the command, and remember how it was typed."""
         ctx.meta["skptg.typed"] = list(args)
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None and not ctx.resilient_parsing:
+            _refuse_repeats(command, rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         """Run the chosen command."""

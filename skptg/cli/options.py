@@ -29,7 +29,7 @@ class InputPath(click.Path):
 
 
 class OutputPath(click.Path):
-    """A file that the command writes, whose name ends in one of `suffixes`."""
+    """A file that the command writes, whose name ends in one of `suffixes` if there are any."""
 
     def __init__(self, *suffixes: str) -> None:
         super().__init__(dir_okay=False, readable=False, writable=True, path_type=Path)
@@ -39,7 +39,7 @@ class OutputPath(click.Path):
         """Check the path."""
         path = Path(str(super().convert(value, param, ctx)))
         folder = path.resolve().parent
-        if path.suffix.lower() not in self.suffixes:
+        if self.suffixes and path.suffix.lower() not in self.suffixes:
             raise ValueError(f"Cannot write {path}: end its name in {' or '.join(self.suffixes)}.")
         if not folder.is_dir():
             raise ValueError(f"Cannot write {path}: the folder {folder} does not exist.")
@@ -194,9 +194,6 @@ def table_or_name(text: str) -> Any:
     return as_table(text) if is_table_file(text) else text
 
 
-target_option = click.option(
-    "--target", metavar="COLUMN", help="Column of the property, if it is not obvious."
-)
 task_option = click.option(
     "--task",
     type=click.Choice(["auto", "regression", "classification"]),

@@ -1,32 +1,40 @@
-"""``skptg predict``: learn a property from one file, and predict it for another."""
+"""``skptg predict``: predict properties for a file, from a saved model or from examples."""
 
 from __future__ import annotations
 
-import warnings
+from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from skptg.cli import options
-from skptg.cli.messages import is_watched, note
-from skptg.io.messages import quoted
+from skptg.cli.learning_options import Bounds, Learning, bounds_option, learning_options
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from skptg import PeriodicTableRegressor
-    from skptg.chemistry.compositions import Batch, OnError
+    from skptg.chemistry.compositions import OnError
+    from skptg.chemistry.formula import Amounts
     from skptg.io.formulas import FormulaOptions
-    from skptg.io.rows import BadRows, InputFile
+    from skptg.io.rows import InputFile
 
-NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
+# --formula-only also answers the question about NEW's columns, so it may go with a model.
+_TRAINING_ONLY = {field.name for field in fields(Learning)} - {"formula_only"} | {"bounds", "seed"}
+_MODEL_SUFFIXES = (".skptg", ".pkl", ".pickle", ".joblib")
+_PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
 
 @click.command()
+@learning_options
+@bounds_option
 @options.formula_options
 @click.option("--new-formula", metavar="COLUMN", help="Column of formulas in NEW, if it differs.")
-@options.target_option
+@click.option(
+    "--new-amounts",
+    type=click.Choice(["atoms", "weight"]),
+    help="What the numbers in NEW measure, if that differs.",
+)
 @click.option(
     "--coverage",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
@@ -34,7 +42,6 @@ NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
     show_default=True,
     help="Share of true values that the intervals should hold.",
 )
-@options.drop_option
 @options.bad_rows_option
 @options.on_error_option
 @options.output_option()
@@ -42,15 +49,16 @@ NEW_COLUMNS = ("predicted", "lower", "upper", "unseen elements")
 @options.prefix_option
 @options.seed_option
 @options.jobs_option
-@options.input_files("train", "new")
+@options.input_files("model_or_train", "new")
 def predict(
-    train: InputFile,
+    model_or_train: InputFile,
     new: InputFile,
+    learning: Learning,
+    bounds: tuple[Bounds, ...],
     formula_options: FormulaOptions,
     new_formula: str | None,
-    target: str | None,
+    new_amounts: Amounts | None,
     coverage: float,
-    drop_bad_rows: bool,
     bad_rows: Path | None,
     on_error: OnError,
     output: Path | None,
@@ -59,69 +67,82 @@ def predict(
     seed: int,
     jobs: int,
 ) -> None:
-    """Learn a property from TRAIN, and predict it for NEW.
+    """Predict properties for NEW, from a MODEL that 'skptg fit' saved or from a file to TRAIN on.
 
-    NEW comes out with a prediction, the ends of its interval, and any elements that TRAIN lacks.
-    The cross-validated error goes to standard error, and --plot draws the predictions behind it.
+    NEW comes out with each prediction, its interval or probability, and the evidence for it. The
+    cross-validated error goes to standard error, and --plot draws the predictions behind it.
     """
-    import skptg
-    from skptg.cli.bad_rows import BadRowReport, bad_row_list
-    from skptg.cli.training import read_examples
-    from skptg.io.formulas import FormulaOptions, read_formulas
-    from skptg.io.reading import read_rows
-    from skptg.io.writing import check_new_names, with_columns, write_tables
+    from sklearn.base import is_classifier
 
+    from skptg import load_model
+    from skptg.cli import training
+    from skptg.cli.bad_rows import BadRowReport, bad_row_list
+    from skptg.cli.examples import read_examples
+    from skptg.cli.new_rows import Expected, read_new
+    from skptg.cli.predictions import check_names, with_predictions
+    from skptg.io.writing import write_tables
+
+    if _is_meant_as_model(new.path):
+        raise click.UsageError(f"{new} is a model. Give it first, and then the rows to predict.")
+    given = replace(
+        formula_options,
+        formula=new_formula or formula_options.formula,
+        amounts=new_amounts or formula_options.amounts,
+    )
     with bad_row_list(bad_rows) as write_list:
-        formulas, y = read_examples(
-            train,
-            formula_options,
-            target,
-            "regression",
-            drop_bad_rows=drop_bad_rows,
-            write_list=write_list,
-        )
-        # Whatever is wrong with NEW should show before the training, and not after it.
-        bad: BadRows = {}
-        rows = read_rows(new, bad)
-        check_new_names(rows, [prefix + name for name in NEW_COLUMNS])
-        if new_formula:
-            formula_options = FormulaOptions(new_formula, amounts=formula_options.amounts)
-        allowed = skptg.datasets.load_elements().frame.index
-        batch = read_formulas(rows, formula_options, bad, allowed).batch
+        if _is_meant_as_model(model_or_train.path):
+            examples, model = None, load_model(model_or_train.path)
+            _refuse_training_options(model_or_train, new)
+            model.set_params(n_jobs=jobs)
+            expected = Expected.by_model(model, formula_only=learning.formula_only)
+        else:
+            examples = read_examples(model_or_train, formula_options, learning, write_list)
+            model = training.new_model(examples, learning, bounds, seed, jobs)
+            expected = Expected.by_examples(examples)
+        if is_classifier(model) and _typed({"coverage"}):
+            raise ValueError("--coverage is for quantities, but the model predicts classes.")
+
         remedy = "--on-error nan leaves their predictions empty."
         report = BadRowReport(on_error == "nan", remedy, write_list)
-        report.add(rows, bad)
-        report.close("have empty predictions")
-    candidates = batch[batch.good_rows()]
-
-    model = skptg.PeriodicTableRegressor(n_jobs=jobs, verbose=is_watched(), random_state=seed)
-    model.fit(formulas, y)
-    note(
-        f"Cross-validated MAE of {quoted(y.name)}: {model.validation_mae_:.4g}, on "
-        f"{len(model.validation_):,} held-out rows. Always guessing the median would err by "
-        f"{(y - y.median()).abs().mean():.4g}."
-    )
-    if plot:
-        figure = skptg.plotting.plot_predictions(*model.validation_.to_numpy().T, label=y.name)
-        skptg.plotting.save_figure(figure, plot)
-    predictions = _predictions(model, candidates, coverage).reindex(rows.row_numbers)
-    write_tables([with_columns(rows, predictions.add_prefix(prefix))], output)
+        batches = read_new(new, given, expected, report)
+        # Whatever is wrong with NEW's columns or first rows should show before the training.
+        first = next(batches)
+        if examples:
+            check_names(first[0], prefix)
+            training.train(model, examples)
+        training.note_validation(model)
+        if plot:
+            training.draw_validation(model, plot)
+        write_tables(with_predictions(chain([first], batches), model, coverage, prefix), output)
+    report.close("have empty predictions")
 
 
-def _predictions(model: PeriodicTableRegressor, batch: Batch, coverage: float) -> pd.DataFrame:
-    import pandas as pd
+def _is_meant_as_model(path: Path) -> bool:
+    """Take in pickles and damaged models too, which `load_model` refuses with the reason."""
+    from skptg.models.storage import is_model_file
 
-    from skptg.models import UnseenElementWarning
+    if not path.is_file():  # Looking into a pipe would use up its first rows.
+        return False
+    with path.open("rb") as file:
+        is_pickle = file.read(2) in _PICKLE_STARTS
+    return is_pickle or path.suffix.lower() in _MODEL_SUFFIXES or is_model_file(path)
 
-    formulas = batch
-    with warnings.catch_warnings(action="ignore", category=UnseenElementWarning):
-        lower, upper = model.predict_interval(formulas, coverage=coverage).T
-        predicted = model.predict(formulas)
-    unseen = [" ".join(symbols) for symbols in model.unseen_elements(formulas)]
-    if n_unseen := sum(map(bool, unseen)):
-        note(
-            f"Warning: {n_unseen:,} of {len(formulas):,} formulas hold elements that training "
-            "never saw, and may err by more than their intervals say. The last column lists them."
+
+def _typed(names: set[str]) -> list[str]:
+    """Return the flags of those of the named options that the user gave."""
+    ctx = click.get_current_context()
+    return [
+        option.opts[-1]
+        for option in ctx.command.params
+        if option.name in names and ctx.get_parameter_source(option.name) != ParameterSource.DEFAULT
+    ]
+
+
+def _refuse_training_options(model: InputFile, new: InputFile) -> None:
+    if flags := _typed(_TRAINING_ONLY):
+        raise ValueError(
+            f"{model} is already trained, so {', '.join(flags)} would have no effect. Give "
+            "training options to 'skptg fit'."
         )
-    columns = zip(NEW_COLUMNS, (predicted, lower, upper, unseen), strict=True)
-    return pd.DataFrame(dict(columns), batch.labels)
+    if replace(model, path=new.path) != new:
+        raise ValueError(f"{model} is a model, so give each reading option once, for {new}.")

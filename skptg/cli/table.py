@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
 from skptg.cli import options
+from skptg.cli.learning_options import Learning
 from skptg.cli.messages import is_watched
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def table(
     preset: str | None,
     target: str | None,
     formula_options: FormulaOptions,
-    task: str,
+    task: Literal["auto", "regression", "classification"],
     drop_bad_rows: bool,
     bad_rows: Path | None,
     output: Path | None,
@@ -86,27 +87,23 @@ def table(
 
     import skptg
     from skptg.cli.bad_rows import bad_row_list
-    from skptg.cli.training import read_elements, read_examples
+    from skptg.cli.elements import read_elements
+    from skptg.cli.examples import read_examples
     from skptg.io.reading import read_rows
 
     rows = None
     if file and target is not None:
+        learning = Learning((target,), task=task, drop_bad_rows=drop_bad_rows)
         with bad_row_list(bad_rows) as write_list:
-            formulas, y = read_examples(
-                file,
-                formula_options,
-                target,
-                task,
-                drop_bad_rows=drop_bad_rows,
-                write_list=write_list,
-            )
+            examples = read_examples(file, formula_options, learning, write_list)
+        ((name, y),) = examples.targets.items()
         supervised = skptg.SupervisedTableGenerator(
             _parse_layout(layout),
-            task=task,
+            task=examples.tasks[name],
             verbose=is_watched(),
             random_state=seed,
         )
-        learned = supervised.fit(formulas, y).table_
+        learned = supervised.fit(examples.inputs.batch, y).table_
     else:
         if file:
             rows = read_rows(file)

@@ -1,71 +1,99 @@
-"""What the commands learn from: formulas with a property, or elements with their properties."""
+"""Fitting a ready model to a file's examples, and telling how well it validated."""
+
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from skptg import PeriodicImputer
-from skptg.chemistry.compositions import Batch
-from skptg.cli.bad_rows import BadRowReport, ListWriter
-from skptg.cli.messages import note
-from skptg.datasets import load_elements
-from skptg.io import values
-from skptg.io.columns import named_column, other_columns, symbol_column, target_column
-from skptg.io.formulas import FormulaOptions, read_formulas
-from skptg.io.messages import first_few, quoted
-from skptg.io.reading import read_rows
-from skptg.io.rows import BadRows, InputFile, Rows
+from skptg import PeriodicTableClassifier, PeriodicTableRegressor
+from skptg.cli.examples import Examples
+from skptg.cli.learning_options import Bounds, Learning
+from skptg.cli.messages import is_watched, naming_target, note
+from skptg.io.messages import quoted
+
+_SCORES = {
+    "n_rows": "held-out rows",
+    "log10_mae": "MAE of log10",
+    "baseline_log10_mae": "  always guessing the median",
+    "mae": "MAE",
+    "baseline_mae": "  always guessing the median",
+    "accuracy": "accuracy",
+    "baseline_accuracy": "  always guessing the commonest",
+    "balanced_accuracy": "balanced accuracy",
+    "roc_auc": "ROC AUC",
+}
 
 
-def read_examples(
-    file: InputFile,
-    formula_options: FormulaOptions,
-    target: str | None,
-    task: str,
-    *,
-    drop_bad_rows: bool,
-    write_list: ListWriter | None,
-) -> tuple[Batch, pd.Series]:
-    """Return the parsed formulas and the property, as numbers or as classes, indexed by row."""
-    bad: BadRows = {}
-    rows = read_rows(file, bad)
-    allowed = load_elements().frame.index if drop_bad_rows else None
-    formulas = read_formulas(rows, formula_options, bad, allowed)
-    y = values.target(rows, target_column(rows, target, formulas.columns), task, bad)
-
-    report = BadRowReport(drop_bad_rows, "--drop-bad-rows leaves them out.", write_list)
-    report.add(rows, bad)
-    report.close("are left out")
-    if len(bad) == len(rows):
-        raise ValueError(f"{file} has no row with both a readable formula and a value.")
-    is_good = ~y.index.isin(bad)
-    return formulas.batch[is_good], y[is_good]
-
-
-def read_elements(
-    rows: Rows, symbol: str | None, ignored: tuple[str, ...], *, impute: bool
-) -> pd.DataFrame:
-    """Return the columns of numbers, indexed by symbol."""
-    try:
-        key = symbol_column(rows, symbol)
-    except ValueError as error:
-        raise ValueError(f"{error} For formulas and a property, give --target.") from None
-    symbols = values.symbols(rows, key)
-    others = other_columns(rows, [key, *(named_column(rows, name, "ignore") for name in ignored)])
-    numeric = [column for column in others if values.share_of_numbers(rows, column) > 0.5]
-    if not numeric:
-        raise ValueError(f"{rows.file} has no column of numbers to learn a table from.")
-    if left_out := [quoted(rows.names[column]) for column in others if column not in numeric]:
-        note(f"{rows.file}: leaving out {first_few(left_out)}, for want of numbers.")
-
-    frame = pd.concat([values.numbers(rows, i, allow_missing=True) for i in numeric], axis=1)
-    gaps = frame.isna()
-    frame = frame.set_axis(symbols.tolist())
-    if not (n_gaps := gaps.sum().sum()):
-        return frame
-    if not impute:
-        row = gaps.any(axis=1).idxmax()
+def new_model(
+    examples: Examples, learning: Learning, bounds: tuple[Bounds, ...], seed: int, jobs: int
+) -> Any:
+    """Return the regressor or the classifier that the examples call for, not yet fitted."""
+    shared: dict[str, Any] = {
+        "allow_codes": learning.allow_codes,
+        "amounts": examples.inputs.batch.amounts,
+        "n_jobs": jobs,
+        "verbose": is_watched(),
+        "random_state": seed,
+    }
+    names = {task: quoted(name) for name, task in examples.tasks.items()}
+    if len(names) > 1:
         raise ValueError(
-            f"{rows.file} lacks {n_gaps:,} value(s), first {quoted(gaps.loc[row].idxmax())} in row "
-            f"{row}. Use --impute to estimate them, or --ignore to leave a column out."
+            f"{names['classification']} holds classes, but {names['regression']} is a quantity. "
+            "One model learns one kind: give each its own command."
         )
-    note(f"{rows.file}: estimating {n_gaps:,} missing value(s) from the periodic trends.")
-    return PeriodicImputer().set_output(transform="pandas").fit_transform(frame)
+    if "classification" in names:
+        if bounds:
+            raise ValueError(
+                f"--bounds is for quantities, but {names['classification']} holds classes."
+            )
+        return PeriodicTableClassifier(**shared)
+    if len(bounds) not in (0, 1, len(examples.tasks)):
+        raise ValueError("Give --bounds once, or once for each --target.")
+    by_target = dict(zip(examples.tasks, bounds * len(examples.tasks), strict=False))
+    return PeriodicTableRegressor(scale=learning.scale, bounds=by_target or None, **shared)
+
+
+def train(model: Any, examples: Examples) -> None:
+    """Fit a model, and make it remember how its file was read."""
+    # With several targets, the model names the one that is at fault.
+    with naming_target(examples.targets.columns[0]):
+        model.fit(examples.inputs, examples.targets, groups=examples.groups)
+    examples.reading.store_in(model)
+
+
+def note_validation(model: Any) -> None:
+    """Give each target's held-out scores, with the kinds of split side by side."""
+    for one in model.models_:
+        name = "the target" if one.name is None else quoted(one.name)
+        if "log10_mae" in one.summary:
+            note(f"The model fits the logarithm of {name}. Predictions are in its own unit.")
+        scores = one.summary.filter(list(_SCORES)).T.rename(columns="new {}".format)
+        cells = scores.map(_figure).rename(index=_SCORES).rename_axis(columns=None)
+        note(f"Cross-validation of {name}:\n{cells.to_string(col_space=12)}")
+
+
+def draw_validation(model: Any, path: Path) -> None:
+    """Draw each target's held-out predictions against what was measured."""
+    from sklearn.metrics import ConfusionMatrixDisplay
+
+    from skptg import plotting
+    from skptg.cli.panels import panels
+    from skptg.plotting.canvas import plain
+
+    with panels(len(model.models_), (4.4, 4.4), path) as axes:
+        for one, ax in zip(model.models_, axes, strict=True):
+            pair = one.validation["observed"], one.validation["predicted"]
+            if isinstance(model, PeriodicTableRegressor):
+                plotting.plot_predictions(*pair, label=one.name or "value", ax=ax)
+            else:
+                names = [plain(str(label)) for label in one.classes]
+                ConfusionMatrixDisplay.from_predictions(
+                    *pair, labels=one.classes, display_labels=names, ax=ax, colorbar=False
+                )
+                ax.set_title(plain(f"{one.name or 'classes'}, held out"))
+
+
+def _figure(value: float) -> str:
+    if pd.isna(value):
+        return "-"
+    return f"{value:,.0f}" if 1000 <= value < 1e9 else f"{value:.4g}"

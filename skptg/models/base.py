@@ -52,6 +52,8 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
     random_state: Seed
     #: A fitted model for each target.
     models_: list[Any]
+    #: How ``skptg fit`` read its file, as plain values. None after a fit in Python.
+    reading_: dict[str, Any] | None = None
 
     def fit(
         self,
@@ -94,7 +96,7 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
             with _naming(rows, len(by_target)):
                 models.append(fit(recipe))
         self.models_ = models
-        self.formula_ = inputs.formula
+        self.formula_, self.reading_ = inputs.formula, None
         self.skptg_version_ = version("skptg")
         return self
 

@@ -1,0 +1,59 @@
+"""The columns that ``skptg predict`` adds to each batch of rows."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from skptg.chemistry.compositions import read_batch
+from skptg.chemistry.inputs import Inputs
+from skptg.cli.messages import note, progress_bar
+from skptg.io.rows import Rows
+from skptg.io.writing import check_new_names, with_columns
+from skptg.models import UnseenConditionWarning, UnseenElementWarning
+
+UNSEEN = "unseen elements"
+# Types that can have gaps, so that a batch with bad rows has the same schema as one without.
+_WITH_GAPS = {"b": "boolean", "i": "Int64", "f": "float64"}
+
+
+def check_names(rows: Rows, prefix: str) -> None:
+    """Refuse the output of an earlier prediction, without waiting for a model to name the rest."""
+    check_new_names(rows, [prefix + "predicted", prefix + UNSEEN])
+
+
+def with_predictions(
+    batches: Iterable[tuple[Rows, Inputs]], model: Any, coverage: float, prefix: str
+) -> Iterator[pa.Table]:
+    """Yield each batch with its new columns, and then count the rows out of the model's domain."""
+    n_rows = n_outside = 0
+    with progress_bar() as show_progress:
+        for rows, inputs in batches:
+            frame = _assessed(model, inputs, coverage)
+            n_rows += len(rows)
+            n_outside += (~frame.filter(regex="in_domain$").all(axis=1)).sum()
+            yield with_columns(rows, frame.reindex(rows.row_numbers).add_prefix(prefix))
+            show_progress(n_rows, rows.progress)
+    if n_outside:
+        note(
+            f"Warning: {n_outside:,} of {n_rows:,} rows lie outside what the model has seen, and "
+            f"may err by more. The column {prefix + 'reason'!r} says why."
+        )
+
+
+def _assessed(model: Any, inputs: Inputs, coverage: float) -> pd.DataFrame:
+    if not len(inputs):  # Any one row gives the columns and their types.
+        gaps = pd.DataFrame(np.nan, [0], model.conditions_)
+        return _assessed(model, Inputs(read_batch(["Fe"]), gaps), coverage).iloc[:0]
+    with (
+        warnings.catch_warnings(action="ignore", category=UnseenElementWarning),
+        warnings.catch_warnings(action="ignore", category=UnseenConditionWarning),
+    ):
+        frame = model.assess(inputs, coverage=coverage)
+    unseen = [" ".join(symbols) for symbols in model.unseen_elements(inputs)]
+    place = frame.columns.get_loc("upper") + 1 if "upper" in frame else frame.shape[1]
+    frame.insert(place, UNSEEN, unseen)
+    return frame.astype({name: _WITH_GAPS.get(t.kind, "string") for name, t in frame.dtypes.items()})
