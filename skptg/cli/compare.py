@@ -126,7 +126,7 @@ def _draw(results: dict[str, Comparison], path: Path) -> None:
     if not others:
         save_figure(first.plot(), path)
         return
-    with panels(len(results), (6.4, 1.6 + 0.35 * len(first.summary)), path) as axes:
+    with panels(len(results), (6.6, 1.6 + 0.35 * len(first.summary)), path) as axes:
         for (name, result), ax in zip(results.items(), axes, strict=True):
             result.plot(ax=ax)
-            ax.set_title(plain(name))
+            ax.set_title(f"{plain(name)}\n{ax.get_title()}", size=9)

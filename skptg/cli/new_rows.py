@@ -101,10 +101,10 @@ def _condition(rows: Rows, name: str, is_quantity: bool, bad: BadRows) -> pd.Ser
 
 def _check_left_out(rows: Rows, reading: Reading) -> None:
     """Stop at a column that both files have, and that the user may expect the model to use."""
-    filled = {
-        plain_name(name) for i, name in enumerate(rows.names) if len(filled_cells(rows, i))
-    }
-    shared = first_few((quoted(name) for name in reading.left_out if plain_name(name) in filled), 30)
+    filled = {plain_name(name) for i, name in enumerate(rows.names) if len(filled_cells(rows, i))}
+    shared = first_few(
+        (quoted(name) for name in reading.left_out if plain_name(name) in filled), 30
+    )
     if shared and not reading.is_chosen:
         raise ValueError(
             f"{rows.file} has {shared}, which the training rows vary in too. The predictions would "
@@ -132,6 +132,11 @@ def _formula_options(rows: Rows, given: FormulaOptions, reading: Reading) -> For
         usual = trained.formula if trained.formula and _has(rows, trained.formula) else None
         name = rows.names[find_formulas(rows, replace(given, formula=given.formula or usual))]
         options, stated = FormulaOptions(name), amounts_in_name(name)
+        if stated and given.amounts not in (None, stated) and name not in reading.header:
+            raise ValueError(
+                f"{rows.file}: {quoted(name)} contradicts --amounts {given.amounts}. Give "
+                f"--new-amounts {stated}, or rename the column."
+            )
     if given.amounts is None and stated not in (None, trained.amounts):
         note(f"{rows.file}: taking --amounts {stated}, as its header says.")
     amounts = given.amounts or stated or _amounts_as_trained(rows, options, trained)

@@ -56,4 +56,6 @@ def _assessed(model: Any, inputs: Inputs, coverage: float) -> pd.DataFrame:
     unseen = [" ".join(symbols) for symbols in model.unseen_elements(inputs)]
     place = frame.columns.get_loc("upper") + 1 if "upper" in frame else frame.shape[1]
     frame.insert(place, UNSEEN, unseen)
-    return frame.astype({name: _WITH_GAPS.get(t.kind, "string") for name, t in frame.dtypes.items()})
+    return frame.astype(
+        {name: _WITH_GAPS.get(t.kind, "string") for name, t in frame.dtypes.items()}
+    )

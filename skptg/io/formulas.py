@@ -25,6 +25,7 @@ from .values import texts
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?(Feb|Sep|Nov)|(Feb|Sep|Nov)[- ]\d\d$|\d+/\d+/\d+$")
 _BY_WEIGHT = re.compile(r"\b(wt|(weight|mass) ?(%|percent|fraction)|by (weight|mass))")
+_IN_ATOMS = re.compile(r"\b(at|atom|atomic|mol|mole|molar)\.? ?(%|percent|fraction|ratio)")
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def read_formulas(
         options = replace(options, amounts=measured)
         amounts: Amounts = "atoms"
     else:
-        columns = [_column(rows, options)]
+        columns = [find_formulas(rows, options)]
         cells = texts(rows, columns[0])
         amounts = _amounts_of_formulas(rows, columns[0], options.amounts)
         options = FormulaOptions(rows.names[columns[0]], amounts=amounts)
@@ -82,7 +83,8 @@ def read_formulas(
     return Formulas(cells, amounts, batch, columns, options)
 
 
-def _column(rows: Rows, options: FormulaOptions) -> int:
+def find_formulas(rows: Rows, options: FormulaOptions) -> int:
+    """Find the column of formulas, or say how to read a file that has components instead."""
     shares = None
     if options.formula is None and not has_named_formulas(rows):
         shares = apparent_shares(rows)
@@ -101,8 +103,14 @@ def _column(rows: Rows, options: FormulaOptions) -> int:
     return column
 
 
+def amounts_in_name(name: str) -> Amounts | None:
+    """Return what the name of a column of formulas says that their numbers measure."""
+    name = plain_name(name)
+    return "weight" if _BY_WEIGHT.search(name) else "atoms" if _IN_ATOMS.search(name) else None
+
+
 def _amounts_of_formulas(rows: Rows, column: int, asked: Amounts | None) -> Amounts:
-    if asked is None and _BY_WEIGHT.search(plain_name(rows.names[column])):
+    if asked is None and amounts_in_name(rows.names[column]) == "weight":
         logger.info(f"{rows.file}: reading by weight, as {quoted(rows.names[column])} says.")
         return "weight"
     return asked or "atoms"
