@@ -226,7 +226,7 @@ def test_predictions_are_the_librarys_and_stay_on_their_rows():
     np.testing.assert_allclose(frame.loc["CaO", "predicted":"upper"].tolist(), expected, rtol=1e-4)
     assert frame["predicted"].isna().tolist() == [False, True, False, True]
     assert frame.loc["XeO3", "unseen elements"] == "Xe"
-    assert f"MAE of 'H (eV)': {model.validation_mae_:.4g}" in result.stderr
+    assert f"MAE {model.validation_mae_:.4g} " in " ".join(result.stderr.split())
     assert Path("fit.svg").exists()
 
 

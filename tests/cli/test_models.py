@@ -21,7 +21,7 @@ from skptg.io.rows import InputFile
 FORMULAS, ENTHALPIES = (values[::140] for values in load_formation_enthalpies(return_X_y=True))
 LAB = pd.DataFrame({"formula": np.repeat(FORMULAS, 3), "T": [300, 600, 900] * len(FORMULAS)})
 LAB["y"] = (np.repeat(ENTHALPIES, 3) / 10 + LAB["T"] / 100).round(4)
-NEW = pd.DataFrame({"formula": "SnSe", "T": [300, 600, 900]})
+NEW = pd.DataFrame({"formula": FORMULAS[1], "T": [300, 600, 900]})
 ALLOYS = pd.DataFrame(
     np.random.default_rng(0).uniform(1, 30, (20, 2)).round(1), columns=["Al", "W"]
 )
