@@ -70,6 +70,7 @@ def compare(
     from skptg.cli.bad_rows import bad_row_list
     from skptg.cli.examples import note_left_out, read_examples
 
+    _check_scoring(scoring)
     chosen = {name: options.table_or_name(name) for name in descriptors}
     with bad_row_list(bad_rows) as write_list:
         examples = read_examples(file, formula_options, learning, write_list)
@@ -105,6 +106,18 @@ def compare(
         _draw(results, plot)
     headed = (f"{name}\n{result}" for name, result in results.items())
     click.echo("\n\n".join(headed if len(results) > 1 else map(str, results.values())))
+
+
+def _check_scoring(scoring: str | None) -> None:
+    from sklearn.metrics import get_scorer_names
+
+    from skptg.evaluation.metrics import LABELS
+
+    if scoring not in (None, *LABELS, *get_scorer_names()):
+        raise ValueError(
+            f"--scoring must be {', '.join(LABELS)} or the name of a scikit-learn scorer, not "
+            f"{quoted(scoring)}."
+        )
 
 
 def _write(results: dict[str, Comparison], path: Path) -> None:

@@ -14,7 +14,7 @@ from skptg.cli.reading import Reading
 from skptg.datasets import load_elements
 from skptg.io import values
 from skptg.io.columns import named_column, target_column
-from skptg.io.conditions import categories, filled_cells, possible_conditions
+from skptg.io.conditions import categories, filled_cells, possible_conditions, used_columns
 from skptg.io.formulas import FormulaOptions, read_formulas
 from skptg.io.messages import first_few, quoted
 from skptg.io.reading import read_rows
@@ -66,7 +66,7 @@ def read_examples(
     coded = [name for name in y if tasks[name] == "classification" and y[name].dtype == float]
     reading = Reading(
         formulas.options,
-        rows.names,
+        used=[rows.names[i] for i in used_columns(rows)],
         left_out=[rows.names[i].strip() for i in possible_conditions(rows, [*taken, *targets])],
         is_chosen=learning.chooses_conditions,
     )

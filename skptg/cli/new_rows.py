@@ -16,9 +16,9 @@ from skptg.cli.reading import Reading
 from skptg.datasets import load_elements
 from skptg.io import values
 from skptg.io.cells import plain_name
-from skptg.io.columns import named_column, other_columns
+from skptg.io.columns import named_column
 from skptg.io.components import component_columns, has_any
-from skptg.io.conditions import categories, filled_cells
+from skptg.io.conditions import categories, filled_cells, used_columns
 from skptg.io.formulas import FormulaOptions, amounts_in_name, find_formulas, read_formulas
 from skptg.io.messages import first_few, quoted
 from skptg.io.reading import read_batches
@@ -72,6 +72,7 @@ def read_new(
             options = _formula_options(rows, given, expected.reading)
             _check_left_out(rows, expected.reading)
         formulas = read_formulas(rows, options, bad, expected.elements)
+        options = formulas.options
         columns = {
             name: _condition(rows, str(name), is_quantity, bad)
             for name, is_quantity in expected.conditions.items()
@@ -132,7 +133,7 @@ def _formula_options(rows: Rows, given: FormulaOptions, reading: Reading) -> For
         usual = trained.formula if trained.formula and _has(rows, trained.formula) else None
         name = rows.names[find_formulas(rows, replace(given, formula=given.formula or usual))]
         options, stated = FormulaOptions(name), amounts_in_name(name)
-        if stated and given.amounts not in (None, stated) and name not in reading.header:
+        if stated and given.amounts not in (None, stated) and name not in reading.used:
             raise ValueError(
                 f"{rows.file}: {quoted(name)} contradicts --amounts {given.amounts}. Give "
                 f"--new-amounts {stated}, or rename the column."
@@ -160,12 +161,12 @@ def _amounts_as_trained(
 
 
 def _refuse_new_components(rows: Rows, columns: list[int], reading: Reading) -> None:
-    """Refuse a component that TRAIN had no column for, which would pass for the balance."""
-    known = {component_of(name) for name in reading.header}
-    for i in other_columns(rows, columns):
-        if (component := component_of(rows.names[i])) and component not in known:
+    """Refuse a component that TRAIN had none of, which would pass for the balance."""
+    known = {component_of(name) for name in reading.used}
+    for i in used_columns(rows):
+        if i not in columns and component_of(rows.names[i]) not in {None, *known}:
             raise ValueError(
-                f"{rows.file} has a column {quoted(rows.names[i])} that the training file lacks. "
-                "If it is a component, list it with the others in --components, and give a saved "
-                "model or add the column to TRAIN. If not, rename it."
+                f"{rows.file} has {quoted(rows.names[i])}, which no training row had. If it is a "
+                "component, list it with the others in --components; TRAIN, but not a saved "
+                "model, then needs the column too. If it is not, rename it."
             )

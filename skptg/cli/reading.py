@@ -11,7 +11,8 @@ class Reading:
     """Where TRAIN had its formulas, and what became of its other columns."""
 
     formulas: FormulaOptions
-    header: list[str] = field(default_factory=list)
+    #: The columns that held anything but gaps and zeros.
+    used: list[str] = field(default_factory=list)
     #: The columns that might be conditions, and were not used.
     left_out: list[str] = field(default_factory=list)
     #: Whether the user chose the conditions, and so left those out on purpose.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 
 from skptg.chemistry.elements import SYMBOLS
 
@@ -30,7 +31,10 @@ def named_column(rows: Rows, name: str, option: str) -> int:
     if len(found) > 1:
         raise ValueError(f"{rows.file} has {len(found)} columns called {quoted(name)}. Rename one.")
     if not found:
-        raise ValueError(f"{rows.file} has no column {quoted(name)}. {_advice(rows, option)}")
+        containing = _matching(rows, rf"(.*\W)?{re.escape(plain_name(name))}(\W.*)?")
+        near = [rows.names[i] for i in containing] or get_close_matches(name, rows.names, 1, 0.8)
+        hint = f"Did you mean {first_few(map(quoted, near), 3)}? " if near else ""
+        raise ValueError(f"{rows.file} has no column {quoted(name)}. {hint}{_advice(rows, option)}")
     return found[0]
 
 

@@ -47,6 +47,12 @@ def filled_cells(rows: Rows, column: int) -> pd.Series:
     return cells[~cells.map(is_missing)]
 
 
+def used_columns(rows: Rows) -> list[int]:
+    """List the columns that hold anything but gaps and zeros."""
+    columns = other_columns(rows, [])
+    return [i for i in columns if not filled_cells(rows, i).str.fullmatch(r"0[.,]?0*").all()]
+
+
 def _may_be_condition(rows: Rows, column: int) -> bool:
     name, cells = plain_name(rows.names[column]), filled_cells(rows, column)
     if cells.nunique() < 2 or re.fullmatch(_SERIAL, name):

@@ -24,4 +24,5 @@ def first_few(items: Iterable[object], limit: int = 8) -> str:
 def quoted(text: object, limit: int = 60) -> str:
     """Quote a user's text on one line, with its control characters made visible."""
     text = str(text)
-    return repr(text if len(text) <= limit else text[:limit] + "…")
+    # A header such as "size ($\mu$m)" must come out as it is to be typed.
+    return repr(text if len(text) <= limit else text[:limit] + "…").replace("\\\\", "\\")

@@ -194,6 +194,10 @@ def test_compare_passes_on_conditions_folds_and_scoring(options, keywords):
     assert f"ranked by {expected.metric_label}" in result.stdout
 
 
+def test_an_unknown_score_is_refused_with_the_known_ones():
+    assert "must be mae, rmse" in refusal("compare lab.csv --with T --scoring mea")
+
+
 def test_a_model_of_formulas_by_weight_reads_new_ones_by_weight():
     save(alloys={"mix": SPELLED, "y": STRENGTHS})
     run("fit alloys.csv --formula mix --amounts weight -o m.skptg")
@@ -217,10 +221,10 @@ def test_a_model_of_formulas_by_weight_reads_new_ones_by_weight():
 
 
 def test_a_model_of_components_remembers_them():
-    save(alloys=ALLOYS.assign(y=STRENGTHS))
-    run("fit alloys.csv --components Al,W --balance Ti --amounts weight -o m.skptg")
+    save(alloys=ALLOYS.assign(y=STRENGTHS, Nb=0))
+    run("fit alloys.csv --target y --components Al,W --balance Ti --amounts weight -o m.skptg")
     save(
-        same={"W": [20], "Al": [5]},
+        same={"W": [20], "Al": [5], "Mo": [0]},
         spelled={"formula": ["Ti75Al5W20"]},
         more={"W": [20], "Al": [5], "Nb": [9]},
     )
@@ -282,6 +286,7 @@ def test_what_is_no_usable_model_is_refused(model):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ("--target y --with size", r"Did you mean 'Size ($\mu$m)'?"),
         ("--target y --with y", "already in use"),
         ("--target y --with formula", "gives the formulas"),
         ("--target y --with blank", "empty in every row"),
@@ -299,7 +304,8 @@ def test_what_is_no_usable_model_is_refused(model):
 )
 def test_fit_names_a_mistake_and_writes_nothing(options, message):
     coded = LAB["y"].mask(LAB.index == 4, -999)
-    save(wide=LAB.assign(blank=None, kind=LAB["T"].map("at {}".format), coded=coded))
+    more = {"blank": None, "kind": LAB["T"].map("at {}".format), r"Size ($\mu$m)": 1}
+    save(wide=LAB.assign(coded=coded, **more))
     assert message in refusal(f"fit wide.csv {options} -o m.skptg")
     assert not Path("m.skptg").exists()
 
