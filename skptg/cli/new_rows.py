@@ -33,15 +33,18 @@ class Expected:
     """What a model needs of NEW."""
 
     reading: Reading
-    #: For each condition, whether it is a quantity.
-    conditions: dict[str, bool]
+    #: Each condition's categories, or None if it is a quantity.
+    conditions: dict[str, list[str] | None]
     #: The elements that the model has data for.
     elements: Collection[str] | None
 
     @classmethod
     def by_examples(cls, examples: Examples) -> Self:
         """Return what a model of these examples will need."""
-        kinds = {name: one.dtype == float for name, one in examples.inputs.conditions.items()}
+        kinds = {
+            name: None if one.dtype == float else list(one.cat.categories)
+            for name, one in examples.inputs.conditions.items()
+        }
         return cls(examples.reading, kinds, load_elements().frame.index)
 
     @classmethod
@@ -53,11 +56,15 @@ class Expected:
         maps = [one.stack.features for one in model.models_]
         conditions = [condition for one in maps for condition in one.conditions.columns]
         quantities = {one.name for one in conditions if isinstance(one, NumericCondition)}
+        kinds = {
+            name: None
+            if name in quantities
+            else [kind for one in conditions if one.name == name for kind in one.categories]
+            for name in model.conditions_
+        }
         reading = Reading.of(model)
         return cls(
-            replace(reading, is_chosen=reading.is_chosen or formula_only),
-            {name: name in quantities for name in model.conditions_},
-            maps[0].elements,
+            replace(reading, is_chosen=reading.is_chosen or formula_only), kinds, maps[0].elements
         )
 
 
@@ -74,8 +81,8 @@ def read_new(
         formulas = read_formulas(rows, options, bad, expected.elements)
         options = formulas.options
         columns = {
-            name: _condition(rows, str(name), is_quantity, bad)
-            for name, is_quantity in expected.conditions.items()
+            name: _condition(rows, str(name), known, bad)
+            for name, known in expected.conditions.items()
         }
         conditions = pd.DataFrame(columns, formulas.texts.index)
         report.add(rows, bad)
@@ -88,16 +95,16 @@ def _has(rows: Rows, name: str) -> bool:
     return plain_name(name) in map(plain_name, rows.names)
 
 
-def _condition(rows: Rows, name: str, is_quantity: bool, bad: BadRows) -> pd.Series:
+def _condition(rows: Rows, name: str, known: list[str] | None, bad: BadRows) -> pd.Series:
     if not _has(rows, name):
         raise ValueError(
             f"{rows.file} has no column {quoted(name)}, which is a condition of the model. Add it; "
             f"a cell may be empty. Its header reads {first_few(map(quoted, rows.names))}."
         )
     column = named_column(rows, name, "with")
-    if is_quantity:
+    if known is None:
         return values.numbers(rows, column, bad, allow_missing=True)
-    return categories(rows, column, bad)
+    return categories(rows, column, bad, known)
 
 
 def _check_left_out(rows: Rows, reading: Reading) -> None:

@@ -1,7 +1,7 @@
 """Columns of conditions: reading them, and spotting those that nobody named."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -22,12 +22,21 @@ _NOTE = (
 )
 
 
-def categories(rows: Rows, column: int, bad: BadRows) -> pd.Series:
-    """Return a column as categories with gaps, even if it holds numbers."""
+def categories(rows: Rows, column: int, bad: BadRows, known: Sequence[str] = ()) -> pd.Series:
+    """Return a column as categories with gaps, even if it holds numbers.
+
+    One that differs from a `known` one only in its letter case takes that spelling.
+    """
+    # Case alone can tell short symbols apart, such as Pm and pm.
+    spellings = {name.casefold(): name for name in known if len(name) > 2}
+
+    def spelled(cell: str) -> str:
+        # pandas saves the space group 225 as 225.0 if its column has a gap.
+        plain = re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+        return cell if cell in known else spellings.get(cell.casefold(), plain)
+
     cells = labels(rows, column, bad, allow_missing=True).astype(object)
-    # pandas saves the space group 225 as 225.0 if its column has a gap.
-    plain = {cell: re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in cells.dropna().unique()}
-    return cells.map(plain).astype("category")
+    return cells.map({cell: spelled(cell) for cell in cells.dropna().unique()}).astype("category")
 
 
 def possible_conditions(rows: Rows, taken: Iterable[int]) -> list[int]:

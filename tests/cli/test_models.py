@@ -170,6 +170,14 @@ def test_numbers_can_be_categories_however_they_are_spelled():
     assert "T" in found["reason"][2]
 
 
+def test_a_category_is_known_in_any_letter_case():
+    names = {300: "cast", 600: "rolled", 900: "SPS"}
+    save(lab=LAB.replace({"T": names}), new=NEW.assign(T=["CAST", "Rolled", "sps"]))
+    np.testing.assert_allclose(
+        output("predict lab.csv new.csv --with T")["predicted"], [3, 6, 9], atol=0.5
+    )
+
+
 def test_groups_reach_the_validation():
     papers = np.arange(len(LAB)) // 9
     save(papers=LAB.assign(paper=papers))
