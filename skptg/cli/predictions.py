@@ -1,6 +1,5 @@
 """The columns that ``skptg predict`` adds to each batch of rows."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,7 +12,6 @@ from skptg.chemistry.inputs import Inputs
 from skptg.cli.messages import note, progress_bar
 from skptg.io.rows import Rows
 from skptg.io.writing import check_new_names, with_columns
-from skptg.models import UnseenConditionWarning, UnseenElementWarning
 
 UNSEEN = "unseen elements"
 # Types that can have gaps, so that a batch with bad rows has the same schema as one without.
@@ -40,7 +38,7 @@ def with_predictions(
     if n_outside:
         note(
             f"Warning: {n_outside:,} of {n_rows:,} rows lie outside what the model has seen, and "
-            f"may err by more. The column {prefix + 'reason'!r} says why."
+            "may err by more. Each has its reason beside it."
         )
 
 
@@ -48,11 +46,7 @@ def _assessed(model: Any, inputs: Inputs, coverage: float) -> pd.DataFrame:
     if not len(inputs):  # Any one row gives the columns and their types.
         gaps = pd.DataFrame(np.nan, [0], model.conditions_)
         return _assessed(model, Inputs(read_batch(["Fe"]), gaps), coverage).iloc[:0]
-    with (
-        warnings.catch_warnings(action="ignore", category=UnseenElementWarning),
-        warnings.catch_warnings(action="ignore", category=UnseenConditionWarning),
-    ):
-        frame = model.assess(inputs, coverage=coverage)
+    frame = model.assess(inputs, coverage=coverage)
     unseen = [" ".join(symbols) for symbols in model.unseen_elements(inputs)]
     place = frame.columns.get_loc("upper") + 1 if "upper" in frame else frame.shape[1]
     frame.insert(place, UNSEEN, unseen)
