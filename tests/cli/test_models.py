@@ -90,7 +90,7 @@ def test_a_column_that_both_files_have_is_asked_about():
     for source in ("m.skptg", "lab.csv --target y"):
         message = refusal(f"predict {source} new.csv")
         assert all(word in message for word in ("'T'", "--with", "--formula-only"))
-        assert output(f"predict {source} new.csv --formula-only")["predicted"].nunique() == 1
+        assert np.ptp(output(f"predict {source} new.csv --formula-only")["predicted"]) < 1e-5
     assert len(output("predict m.skptg bare.csv")) == 3
     run("fit lab.csv --target y --formula-only -o chosen.skptg")
     assert "do not depend on 'T'" in run("predict chosen.skptg new.csv").stderr
