@@ -1,7 +1,8 @@
 """Checking the values that go with the rows of X: targets, classes, groups and weights."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import numpy as np
@@ -65,6 +66,29 @@ def beside_compositions(values: Any, name: str, labels: Sequence[Any]) -> pd.Ser
             f"{name} is missing or infinite in {bad.sum():,} rows, first in row {bad.idxmax()}."
         )
     return series
+
+
+def targets_beside(y: Any, labels: Sequence[Any]) -> pd.DataFrame:
+    """Return one or more targets as a frame on `labels`. It may have gaps, but no empty row."""
+    targets = columns_beside(y, "y", labels)
+    if (empty := targets.isna().all(axis=1)).any():
+        raise ValueError(
+            f"y is missing in {empty.sum():,} rows, first in row {empty.idxmax()}. Leave them out."
+        )
+    if targets.columns.has_duplicates:
+        raise ValueError(f"y has two columns of one name: {targets.columns.tolist()}.")
+    return targets
+
+
+@contextmanager
+def naming_target(name: Any, n_targets: int) -> Iterator[None]:
+    """Say which of several targets a ValueError is about."""
+    try:
+        yield
+    except ValueError as error:
+        if n_targets == 1:
+            raise
+        raise ValueError(f"For the target {name!r}: {error}") from error
 
 
 def check_target(

@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Any, ClassVar, Self
 
@@ -15,7 +14,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skptg._support.seeding import draw_seed
-from skptg._support.targets import Task
+from skptg._support.targets import Task, naming_target
 from skptg._support.types import Seed
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.inputs import Inputs, read_inputs
@@ -89,11 +88,11 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         # Every target is checked before the first is fitted, since that takes a while.
         fitters = []
         for rows in by_target:
-            with _naming(rows, len(by_target)):
+            with naming_target(rows.target.name, len(by_target)):
                 fitters.append(self._fitter(rows))
         models = []
         for rows, fit in zip(by_target, fitters, strict=True):
-            with _naming(rows, len(by_target)):
+            with naming_target(rows.target.name, len(by_target)):
                 models.append(fit(recipe))
         self.models_ = models
         self.formula_, self.reading_ = inputs.formula, None
@@ -267,16 +266,6 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
 
     def _rows_by_target(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return self._by_target(frames, lambda by_name: pd.concat(by_name, names=["target"]))
-
-
-@contextmanager
-def _naming(rows: TrainingRows, n_targets: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        if n_targets == 1:
-            raise
-        raise ValueError(f"For the target {rows.target.name!r}: {error}") from error
 
 
 def _warn_of_the_unseen(model: Any, inputs: Inputs) -> None:

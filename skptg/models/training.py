@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skptg._support.targets import as_numbers, beside_compositions, columns_beside
+from skptg._support.targets import as_numbers, beside_compositions, targets_beside
 from skptg._support.types import Array, Indices
 from skptg.chemistry.compositions import composition_keys
 from skptg.chemistry.inputs import Inputs
@@ -74,13 +74,7 @@ def _weighted_medians(values: Array, weights: Array, groups: Indices) -> Array:
 def rows_by_target(inputs: Inputs, y: Any, groups: Any, sample_weight: Any) -> list[TrainingRows]:
     """Return, for each column of `y`, the rows that have a value and a weight above zero."""
     labels = inputs.batch.labels
-    targets = columns_beside(y, "y", labels)
-    if (empty := targets.isna().all(axis=1)).any():
-        raise ValueError(
-            f"y is missing in {empty.sum():,} rows, first in row {empty.idxmax()}. Leave them out."
-        )
-    if targets.columns.has_duplicates:
-        raise ValueError(f"y has two columns of one name: {targets.columns.tolist()}.")
+    targets = targets_beside(y, labels)
     if leaked := [name for name in targets if name in inputs.conditions]:
         raise ValueError(f"X holds the target {leaked[0]!r} as a condition. Leave it out of X.")
     if groups is not None:

@@ -1,4 +1,4 @@
-"""Annealing elements over nodes so that compounds' mean positions predict a target.
+"""Annealing elements over nodes so that compounds' mean positions predict their targets.
 
 Every stage splits the rows at random. One part draws the loss surface, and the elements then swap
 and move to lower the loss of the other part, so no row is ever judged by a surface that saw it.
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 from tqdm.auto import tqdm
@@ -26,6 +26,21 @@ _ANCHOR = 0.15
 _FEW_ROWS = 10
 _ROWS_SCORED, _ROWS_DRAWN = 3000, 20_000
 _PROPOSALS_PER_ELEMENT = 20
+
+
+class Target(NamedTuple):
+    """The compounds that have a value of one property, and the levels of those values."""
+
+    fractions: csr_array  # (n, N)
+    levels: Levels
+
+
+class _Sample(NamedTuple):
+    """One target's part in a stage: the rows to score, and the loss of each level in each cell."""
+
+    fractions: csr_array
+    levels: Indices
+    losses: Single
 
 
 class _Compounds(NamedTuple):
@@ -50,8 +65,7 @@ class _Board(NamedTuple):
 
 
 def place_elements(
-    fractions: csr_array,
-    levels: Levels,
+    targets: list[Target],
     nodes: Array,
     start: Indices,
     properties: Array,
@@ -63,10 +77,8 @@ def place_elements(
 
     Parameters
     ----------
-    fractions : csr_array of shape (n, N)
-        The compounds.
-    levels : Levels
-        Their targets.
+    targets : list of Target
+        Each counts by its rows, up to 6,000, so that a large one does not drown the others.
     nodes : ndarray of shape (K, L)
         The layout, in at most three dimensions.
     start : ndarray of shape (N,)
@@ -80,29 +92,53 @@ def place_elements(
     rng : Generator
         The source of randomness.
     """
-    (n, N), node_index = fractions.shape, start.copy()
-    n_scored = min(n // 2, _ROWS_SCORED)
-    per_element = fractions.nnz / N * n_scored / n
-    counts = np.bincount(fractions.indices, minlength=N)
-    pull = _SPRING * per_element * _FEW_ROWS / (_FEW_ROWS + counts)
-    board = _board(nodes, n, start, _ANCHOR * n_scored / n, _springs(properties, pull))
+    N, node_index = len(start), start.copy()
+    sizes = np.array([len(levels.of_row) for _, levels in targets])
+    n_scored = np.minimum(sizes // 2, _ROWS_SCORED)
+    counts = np.array([np.bincount(fractions.indices, minlength=N) for fractions, _ in targets])
+    per_element = (counts.sum(axis=1) / N * n_scored / sizes).sum()
+    pull = _SPRING * per_element * _FEW_ROWS / (_FEW_ROWS + counts.sum(axis=0))
+    anchor = _ANCHOR * n_scored.sum() / sizes.sum()
+    board = _board(nodes, sizes.max(), start, anchor, _springs(properties, pull))
     schedule = np.geomspace([_HOT * per_element, 3], [_COLD * per_element, 1], n_stages)
     for temperature, bandwidth in tqdm(
         schedule, "Placing elements", disable=not verbose, leave=False
     ):
-        sample = rng.choice(n, min(n, n_scored + _ROWS_DRAWN), replace=False)
-        points = fractions[sample] @ board.nodes[node_index]
-        losses = loss_surface(points[n_scored:], sample[n_scored:], levels, board.shape, bandwidth)
-        scored = fractions[sample[:n_scored]].tocsc()
-        compounds = _Compounds(
-            np.append(scored.indptr, scored.nnz).astype(np.intp),
-            scored.indices.astype(np.uintp),  # unsigned indices spare a check in the inner loop
-            np.pad(scored.T.astype(np.float32).toarray(order="C"), [(0, 1), (0, 0)]),
-            points[:n_scored],
-            levels.of_row[sample[:n_scored]].astype(np.uintp),
-        )
+        places = board.nodes[node_index]
+        samples = [
+            _sample(target, size, places, board.shape, bandwidth, rng)
+            for target, size in zip(targets, n_scored, strict=True)
+        ]
+        compounds, losses = _joined(samples, places)
         _walk(compounds, board, losses, node_index, temperature, _PROPOSALS_PER_ELEMENT * N, rng)
     return node_index
+
+
+def _sample(
+    target: Target, n_scored: int, places: Array, shape: Indices, bandwidth: float, rng: Generator
+) -> _Sample:
+    """Choose the rows to score, and draw the loss surface from others."""
+    fractions, levels = target
+    n = len(levels.of_row)
+    scored, drawn = np.split(rng.choice(n, min(n, n_scored + _ROWS_DRAWN), False), [n_scored])
+    losses = loss_surface(fractions[drawn] @ places, drawn, levels, shape, bandwidth)
+    return _Sample(fractions[scored], levels.of_row[scored], losses)
+
+
+def _joined(samples: list[_Sample], places: Array) -> tuple[_Compounds, Single]:
+    """Treat all the targets as one, each of whose rows has a level of its own target."""
+    fractions = vstack([sample.fractions for sample in samples], format="csr")
+    firsts = np.cumsum([0, *(sample.losses.shape[1] for sample in samples[:-1])])
+    levels = [first + sample.levels for first, sample in zip(firsts, samples, strict=True)]
+    by_element = fractions.tocsc()
+    compounds = _Compounds(
+        np.append(by_element.indptr, by_element.nnz).astype(np.intp),
+        by_element.indices.astype(np.uintp),  # unsigned indices spare a check in the inner loop
+        np.pad(by_element.T.astype(np.float32).toarray(order="C"), [(0, 1), (0, 0)]),
+        fractions @ places,
+        np.concatenate(levels).astype(np.uintp),
+    )
+    return compounds, np.hstack([sample.losses for sample in samples])
 
 
 def _springs(properties: Array, pull: Array) -> Array:

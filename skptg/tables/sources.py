@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from skptg import tables
-from skptg._support.targets import beside_compositions
+from skptg._support.targets import targets_beside
 from skptg.chemistry.compositions import Compositions, OnError, read_batch, reading_atoms
 from skptg.chemistry.formula import Amounts
 from skptg.datasets.properties import element_properties, standardized
@@ -128,7 +128,7 @@ def _from_targets(
     batch = read_batch(X, amounts=amounts, allowed=symbols)
     batch.report(on_error)
     rows = batch.good_rows()
-    target = beside_compositions(y, "y", batch.labels).iloc[rows]
+    target = targets_beside(y, batch.labels).iloc[rows].squeeze(axis="columns")
     takes_a_batch = type(estimator).fit is tables.SupervisedTableGenerator.fit
     reading_atoms(estimator, batch.amounts)
     estimator.fit(batch[rows] if takes_a_batch else batch.in_atoms(), target)

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_scalar
 
 from skptg._support.parallel import seeded_runs
-from skptg._support.targets import check_target
+from skptg._support.targets import check_target, naming_target, targets_beside
 from skptg._support.types import Seed
 from skptg.chemistry.compositions import Compositions, read_batch
 from skptg.chemistry.elements import ATOMIC_NUMBER
@@ -21,7 +22,7 @@ from skptg.gtm.layouts import Layout
 
 from .builtin import LEARNED_NAMES, load_table
 from .generator import PeriodicTableGenerator, layout_for_elements
-from .placement import place_elements
+from .placement import Target, place_elements
 from .table import PeriodicTable
 from .target_surface import Levels
 
@@ -33,7 +34,8 @@ class SupervisedTableGenerator(BaseEstimator):
 
     It starts from the unsupervised table, and anneals swaps and moves of elements against the
     held-out error of a smoother on φ(S). With few rows the table stays near its start, and an
-    element that is rare or absent follows the elements that are most like it.
+    element that is rare or absent follows the elements that are most like it. With several targets
+    it lowers the sum of their errors, each relative to that of a guess.
 
     Parameters
     ----------
@@ -43,7 +45,7 @@ class SupervisedTableGenerator(BaseEstimator):
         The properties of the elements to place, indexed by symbol. By default, the shipped H–Lr.
     task : {"auto", "regression", "classification"}, default="auto"
         With "auto", text, categories, booleans and exactly two whole numbers are classes, and any
-        other numbers are quantities.
+        other numbers are quantities. Each target is judged apart.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers in the formulas count atoms or are shares by weight.
     n_stages : int, default=500
@@ -96,8 +98,8 @@ class SupervisedTableGenerator(BaseEstimator):
         ----------
         X : list, array, Series or one-column DataFrame
             Formulas, dicts of amounts, or pymatgen Compositions or Structures.
-        y : array-like of shape (n_samples,)
-            The property: numbers, or class labels.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Numbers, or class labels. Several targets may have gaps, if every row has one value.
 
         Returns
         -------
@@ -111,7 +113,7 @@ class SupervisedTableGenerator(BaseEstimator):
         batch = read_batch(X, amounts=self.amounts, allowed=list(properties.index))
         batch.report("raise")
         fractions = batch.fractions[:, [ATOMIC_NUMBER[symbol] - 1 for symbol in properties.index]]
-        levels = _levels(*check_target(y, batch.labels, self.task))
+        targets = _targets(fractions, targets_beside(y, batch.labels), self.task)
 
         seed = check_random_state(self.random_state)
         is_shipped = properties.equals(element_properties(None))
@@ -121,7 +123,7 @@ class SupervisedTableGenerator(BaseEstimator):
             quick = PeriodicTableGenerator(layout, n_swaps=10_000, n_restarts=1, random_state=seed)
             start = quick.fit(properties).table_
         scaled = np.ascontiguousarray(standardized(properties))
-        problem = (fractions, levels, start.layout.nodes, start.node_index, scaled)
+        problem = (targets, start.layout.nodes, start.node_index, scaled)
         [node_index] = seeded_runs(
             lambda rng: place_elements(*problem, self.n_stages, self.verbose, rng), 1, 1, seed
         )
@@ -136,8 +138,19 @@ class SupervisedTableGenerator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = tags.input_tags.string = True
+        tags.target_tags.multi_output = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+def _targets(fractions: csr_array, columns: pd.DataFrame, task: str) -> list[Target]:
+    targets = []
+    for name, column in columns.items():
+        rows = np.flatnonzero(column.notna())
+        with naming_target(name, columns.shape[1]):
+            levels = _levels(*check_target(column.iloc[rows], column.index[rows], task))
+        targets.append(Target(fractions[rows], levels))
+    return targets
 
 
 def _levels(target: pd.Series, task: str) -> Levels:

@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -66,6 +68,23 @@ def test_own_elements_on_a_line_are_sorted_by_their_contribution():
     assert abs(np.corrcoef(table.coordinates["u1"], worth)[0, 1]) > 0.97
 
 
+def test_two_targets_with_gaps_each_get_a_direction_of_the_table():
+    rng, elements = np.random.default_rng(0), load_elements().frame[10:26]
+    worth = np.column_stack(np.divmod(rng.permutation(16), 4))
+    amounts = rng.dirichlet(np.full(16, 0.1), size=2400)
+    compounds = [dict(zip(elements.index, row, strict=True)) for row in amounts]
+    first, second = (amounts @ worth).T
+    # No row has both, and the second is classes.
+    y = pd.DataFrame({"number": first, "class": np.array([*"abcd"])[second.round().astype(int)]})
+    y.loc[::2, "number"] = y.loc[1::2, "class"] = None
+    generator = quick(layout=Layout.square(4), elements=elements, n_stages=200)
+    table = PeriodicTableFeaturizer(generator).fit(compounds, y).table_
+    for column in worth.T:
+        assert (
+            LinearRegression().fit(table.coordinates, column).score(table.coordinates, column) > 0.8
+        )
+
+
 def test_the_seed_decides_whatever_the_targets_container_and_units():
     formulas, y = FORMULAS[::5], Y[::5]
     expected = str(quick(n_stages=10).fit(formulas, y).table_)
@@ -87,7 +106,10 @@ def test_the_loss_of_a_guess_is_the_brier_score():
     [
         (["FeO", "NiO"], None, "requires y"),
         (["FeO", "NiO"], [1.0], "2 compositions, but y has 1"),
-        (["FeO", "NiO"], [1.0, np.nan], "missing or infinite.*row 1"),
+        (["FeO", "NiO"], [1.0, np.nan], "missing in 1 rows.*row 1"),
+        (["FeO", "NiO"], [1.0, np.inf], "missing or infinite.*row 1"),
+        (["FeO", "NiO"], [[1.5, 2.5], [np.nan, np.nan]], "missing in 1 rows.*row 1"),
+        (["FeO", "NiO"], pd.DataFrame({"a": [1.5, 2], "b": [1, None]}), "'b'.*two different"),
         (["FeO", "NiO"], [1.5, 1.5], "two different values"),
         (["FeO", "Og"], [1, 2], "has no Og"),
         (["FeO"] * 303, [f"class {number % 101}" for number in range(303)], "101 classes"),
