@@ -1,16 +1,22 @@
 import pickle
 
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matminer.featurizers.composition import Stoichiometry
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
+from sklearn import config_context
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
 
-from skptg import PeriodicTableRegressor
+from skptg import CompositionKFold, PeriodicTableFeaturizer, PeriodicTableRegressor, load_table
 from skptg.chemistry import fraction_matrix
 from skptg.datasets import load_formation_enthalpies
+from skptg.ensemble import Forest
 from skptg.models import UnseenElementWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::skptg.models.UnseenElementWarning")
@@ -19,6 +25,7 @@ DATA = load_formation_enthalpies()
 ORDER = np.random.default_rng(0).permutation(len(DATA.target))
 FORMULAS, ENTHALPIES = np.asarray(DATA.data)[ORDER], np.asarray(DATA.target)[ORDER]
 TRAIN, TEST = slice(300), slice(300, 1300)
+TREES = [("trees", Forest(32))]
 
 
 def fit(X, y, **params):
@@ -182,3 +189,110 @@ def test_a_coverage_that_the_data_cannot_support_is_refused(model, coverage):
 def test_a_clone_is_unfitted(model):
     with pytest.raises(NotFittedError):
         clone(model).predict(["NaCl"])
+
+
+def doped(hosts, seed):
+    random = np.random.default_rng(seed)
+    rows = [f"({host}){1 - x:.3f}Li{x:.3f}" for host in hosts for x in np.linspace(0, 0.1, 6)]
+    return rows, np.repeat(random.normal(size=len(hosts)), 6) + random.normal(0, 0.01, len(rows))
+
+
+def test_the_quoted_error_is_that_of_a_new_family_and_not_of_a_new_doping_level():
+    hosts = [
+        f"{a}0.5{b}0.5"
+        for a in ["Mg", "Ca", "Sr", "Ba", "Zn", "Cd", "Mn", "Fe", "Co", "Ni"]
+        for b in ["O", "S", "Se", "Te"]
+    ]
+    model, (new, y) = fit(*doped(hosts[:25], 0), estimators=TREES), doped(hosts[25:], 1)
+    error = np.abs(model.predict(new) - y).mean()
+    assert error / 2 < model.validation_mae_ < 2 * error
+    assert model.validation_summary_.loc["composition", "mae"] < error / 5
+    assert covered(model.predict_interval(new), y) > 0.75
+
+
+def test_a_target_over_many_decades_is_fitted_by_its_logarithm():
+    y = 10 ** (3 * ENTHALPIES)
+    model = fit(FORMULAS[:150], y[:150], estimators=TREES)
+    assert model.scale_ == "log"
+    assert model.predict_interval(FORMULAS[TEST]).min() > 0
+    assert np.abs(np.log10(model.predict(FORMULAS[TEST]) / y[TEST])).mean() < 1.2
+    with pytest.raises(ValueError, match="scale='log' needs positive values"):
+        fit(FORMULAS[:20], ENTHALPIES[:20], scale="log")
+
+
+def test_only_given_bounds_limit_a_target_that_keeps_its_sign():
+    X, y = FORMULAS[ENTHALPIES < 0][:80], ENTHALPIES[ENTHALPIES < 0][:80]
+    assert fit(X, y, estimators=TREES).predict_interval(FORMULAS[TEST]).max() > 0
+    assert fit(X, y, estimators=TREES, bounds=(None, 0)).predict_interval(FORMULAS[TEST]).max() == 0
+    with pytest.raises(ValueError, match="outside bounds"):
+        fit(X, y, bounds=(-1, 0))
+
+
+@pytest.mark.parametrize("code", [-999, 9999, -9999.0, 99999])
+def test_a_code_for_a_missing_value_is_refused_unless_one_insists(code):
+    y = np.where(np.arange(30) % 10 == 3, code, 300 + 50 * np.arange(30))
+    with pytest.raises(ValueError, match=r"3 row\(s\) \(3, 13, 23\).*allow_codes"):
+        fit(FORMULAS[:30], y)
+    assert fit(FORMULAS[:30], y, estimators=TREES, allow_codes=True).validation_mae_ > 100
+
+
+def test_a_value_that_looks_like_a_code_among_its_like_is_a_measurement():
+    model = fit(FORMULAS[:12], np.r_[999, 400 + 50 * np.arange(11)], estimators=TREES)
+    assert model.predict(FORMULAS[:1]) == pytest.approx(999)
+
+
+class Memoriser(TransformerMixin, BaseEstimator):
+    """Gives away the target of any row that it was fitted to."""
+
+    def fit(self, X, y):
+        self.seen_ = dict(zip(X, y, strict=True))
+        return self
+
+    def transform(self, X):
+        return [[self.seen_.get(entry, 0.0)] for entry in X]
+
+
+def test_a_featurizer_that_learns_is_fitted_inside_each_fold():
+    model = fit(FORMULAS[:60], ENTHALPIES[:60], featurizer=Memoriser(), estimators=TREES)
+    assert model.validation_mae_ >= model.validation_summary_.loc["family", "baseline_mae"]
+    table = load_table("square")
+    table.supervised = True
+    with pytest.raises(ValueError, match="has seen targets"):
+        fit(FORMULAS[:60], ENTHALPIES[:60], featurizer=PeriodicTableFeaturizer(table))
+
+
+def test_matminers_features_reach_the_members():
+    y = [np.linalg.norm(row) for row in fraction_matrix(FORMULAS[:90]).toarray()]
+    model = fit(
+        FORMULAS[:60], y[:60], featurizer=Stoichiometry([2]), estimators=[LinearRegression()]
+    )
+    assert model.score(FORMULAS[60:90], y[60:]) > 0.999
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_reaches_the_members_and_hands_on_weights(routing):
+    with config_context(enable_metadata_routing=routing):
+        model = PeriodicTableRegressor(estimators=[("trees", Forest())], random_state=0)
+        if routing:
+            model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        search = GridSearchCV(model, {"trees__n_trees": [1, 30]}, cv=CompositionKFold(2))
+        search.fit(FORMULAS[:80], ENTHALPIES[:80], sample_weight=np.linspace(1, 2, 80))
+    assert search.best_params_ == {"trees__n_trees": 30}
+
+
+def test_a_default_member_is_reached_by_its_name():
+    model = PeriodicTableRegressor().set_params(boosting__max_depth=2)
+    assert clone(model).get_params()["boosting__max_depth"] == 2
+    assert len(model.estimators) > 3
+
+
+def test_the_multiprocessing_backend_gives_the_same_model():
+    X, y = FORMULAS[:25], ENTHALPIES[:25]
+    with joblib.parallel_config("multiprocessing"):
+        model = fit(X, y, n_jobs=2)
+    assert_array_equal(model.predict_interval(X), fit(X, y).predict_interval(X))
+
+
+def test_eight_rows_are_enough():
+    result = fit(FORMULAS[:8], ENTHALPIES[:8]).assess(FORMULAS[8:16], coverage=0.9)
+    assert (result["lower"] < result["upper"]).all()
