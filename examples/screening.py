@@ -1,4 +1,4 @@
-"""Rank candidate oxides by their predicted formation enthalpy, with 90% intervals."""
+"""Rank candidate oxides by their predicted formation enthalpy, with the evidence for each."""
 
 from itertools import product
 
@@ -7,9 +7,9 @@ import pandas as pd
 from skptg import PeriodicTableRegressor, parse_formula
 from skptg.datasets import load_formation_enthalpies
 
-# A third of the measurements keeps the example quick. All of them predict better.
+# A fifth of the measurements keeps the example quick. All of them predict better.
 formulas, enthalpies = load_formation_enthalpies(return_X_y=True)
-model = PeriodicTableRegressor(random_state=0).fit(formulas[::3], enthalpies[::3])
+model = PeriodicTableRegressor(random_state=0).fit(formulas[::5], enthalpies[::5])
 print(f"Error on held-out compounds: {model.validation_mae_:.2f} eV/atom")
 
 measured = [parse_formula(formula) for formula in formulas]
@@ -17,11 +17,5 @@ sites = product(["Mg", "Ca", "Sr", "Ba", "Zn", "Ra"], ["Ti", "Zr", "Hf", "Sn", "
 candidates = pd.Series([f"{a}{b}O3" for a, b in sites])
 candidates = candidates[[parse_formula(formula) not in measured for formula in candidates]]
 
-# The intervals do not hold for an element that training never saw.
-unfamiliar = [bool(symbols) for symbols in model.unseen_elements(candidates)]
-print("Set aside:", ", ".join(candidates[unfamiliar]))
-candidates = candidates.drop(candidates[unfamiliar].index)
-
-ranking = pd.DataFrame({"formula": candidates, "enthalpy": model.predict(candidates)})
-ranking[["lower", "upper"]] = model.predict_interval(candidates, coverage=0.9)
-print(ranking.nsmallest(10, "enthalpy").round(2).to_string(index=False))
+ranking = model.assess(candidates).set_axis(candidates).drop(columns=["in_domain", "in_training"])
+print(ranking.nsmallest(10, "predicted").round(2).to_string())

@@ -30,11 +30,11 @@ def check_element_frame(frame: pd.DataFrame, what: str = "element properties") -
         raise ValueError(f"The {what} have two columns named {columns[columns.duplicated()][0]!r}.")
 
     values = np.empty(frame.shape)
-    for position, name in enumerate(columns):
+    for position, (name, (_, column)) in enumerate(zip(columns, frame.items(), strict=True)):
         try:
-            if frame.dtypes.iloc[position].kind in "mMc":
-                raise TypeError(f"it holds {frame.dtypes.iloc[position]}")
-            values[:, position] = frame.iloc[:, position].to_numpy(float, na_value=np.nan)
+            if column.dtype.kind in "mMc":
+                raise TypeError(f"it holds {column.dtype}")
+            values[:, position] = column.to_numpy(float, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {name!r} of the {what} is not numeric: {error}") from None
     if len(bad := np.argwhere(~np.isfinite(values))):

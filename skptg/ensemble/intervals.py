@@ -14,6 +14,7 @@ from skptg._support.types import Array, Indices, Mask
 from .held_out import FAR_KINDS, HeldOut, Prediction
 
 _FEWEST_REPEATS = 20
+_ALWAYS_OFFERED = 0.95
 # Past the usual distance, the expected error grows by this factor over this much more distance.
 _GROWTH, _RAMP = 1.7, 0.35
 
@@ -69,7 +70,7 @@ class Intervals(NamedTuple):
     @property
     def most_coverage(self) -> float:
         """The highest coverage that so many held-out rows can support."""
-        return len(self.scores[0]) / (len(self.scores[0]) + 1)
+        return max(len(self.scores[0]) / (len(self.scores[0]) + 1), _ALWAYS_OFFERED)
 
     def half_widths(
         self, prediction: Prediction, in_training: Mask | bool, coverage: float
@@ -88,7 +89,10 @@ class Intervals(NamedTuple):
         # The prior is for 90%, and follows an exponential distribution to other coverages.
         prior = self._prior(prediction) * math.log(1 - coverage, 0.1)
         half_widths = score * self._expected_error(prediction) + prior
-        return np.maximum(half_widths, in_training * _quantile(self.repeat_errors, coverage))
+        repeat_error = _quantile(
+            self.repeat_errors, min(coverage, 1 - 1 / (len(self.repeat_errors) + 1))
+        )
+        return np.maximum(half_widths, in_training * repeat_error)
 
     def _excess(self, prediction: Prediction) -> Array:
         return (prediction.distance / self.usual_distance - 1).clip(0)
@@ -134,7 +138,10 @@ def _fit_errors(covariates: Array, errors: Array) -> Array:
 def _quantile(ordered: Array, coverage: float) -> float:
     """Return the value that one more draw stays within, with probability `coverage` or more."""
     rank = math.ceil((len(ordered) + 1) * coverage * (1 - 1e-12))
-    return ordered[min(rank, len(ordered)) - 1]
+    if rank <= len(ordered):
+        return ordered[rank - 1]
+    # Too few values to tell, so an exponential tail is carried on from the greatest.
+    return ordered[-1] * math.log(1 - coverage, 1 / (len(ordered) + 1))
 
 
 def repeat_errors(y: Array, groups: Indices) -> Array:

@@ -54,7 +54,7 @@ def _distances(known: Array, new: Array) -> Array:
     """Return the geometric mean over the nearest rows, which one very near row makes small."""
     finder = NearestNeighbors(n_neighbors=min(_N_NEIGHBORS, len(known)), algorithm="brute")
     distances, _ = finder.fit(known.astype(float)).kneighbors(new)
-    return np.exp(np.log(distances + 0.02).mean(axis=1)) - 0.02
+    return np.exp(np.log(distances.clip(1e-5) + 0.02).mean(axis=1)) - 0.02
 
 
 def _stretch(X: Features, low: Array | float, high: Array | float) -> Array:

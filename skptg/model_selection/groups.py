@@ -19,7 +19,8 @@ from skptg.chemistry.compositions import composition_keys
 from .similarity import chemical_points, element_vectors
 
 #: A family's members differ from its centre by at most this, in summed atomic fractions.
-FAMILY_RADIUS = 0.1
+#: It joins a series up to 10 at.% of dopant, and keeps TiO2 from Ti2O3, which is 0.13 away.
+FAMILY_RADIUS = 0.12
 _SMALLEST_RADIUS = 1e-9
 _N_PROJECTIONS = 12
 

@@ -15,8 +15,8 @@ from skptg._support.types import Array
 from skptg.chemistry.elements import GROUP, PERIOD, SYMBOLS
 from skptg.datasets import load_elements
 
-# The change in each quantity that makes one element about as unlike another as Na is unlike Ca.
-_STEPS = {"group": 2.5, "period": 3.0, "electron_negativity": 0.6, "covalent_radius_cordero": 60.0}
+# The change in each quantity that lowers the similarity of two elements from 1 to 0.6.
+_STEPS = {"group": 1.5, "period": 4, "electron_negativity": 0.9, "covalent_radius_cordero": 100}
 
 
 @cache

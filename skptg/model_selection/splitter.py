@@ -32,7 +32,7 @@ class CompositionKFold(BaseCrossValidator):
         The rows that stay together:
 
         - "composition": those of equal reduced composition, whatever their conditions.
-        - "family": those within 0.1, in summed atomic fractions, of one central composition, as
+        - "family": those within 0.12, in summed atomic fractions, of one central composition, as
           in a doping series. Where that leaves too few families, the distance shrinks.
         - "system": those with the same elements.
         - "cluster": those in one of `n_splits` clusters of similar chemistry.

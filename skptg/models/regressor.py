@@ -47,8 +47,7 @@ class PropertyModel(NamedTuple):
         held = held._replace(prediction=_clipped(held.prediction, transform))
         intervals = Intervals.of(held, truth, repeat_errors(truth, rows.copies()))
 
-        coverage = min(0.9, intervals.most_coverage)
-        half_widths = intervals.half_widths(held.prediction, False, coverage)
+        half_widths = intervals.half_widths(held.prediction, False, 0.9)
         columns = {"split": held.kinds, "observed": observed[held.rows]}
         columns |= _with_interval(held.prediction, half_widths, transform)
         results = pd.DataFrame(columns, held.rows)

@@ -45,7 +45,7 @@ def test_a_doping_series_is_one_family_and_two_oxides_are_two():
 def test_families_do_not_chain_nor_depend_on_the_order(seed, n_elements):
     random = np.random.default_rng(seed)
     points = np.pad(random.dirichlet(np.full(n_elements, 8), 80), [(0, 0), (0, 118 - n_elements)])
-    family, near = families(csr_array(points)), cdist(points, points, "cityblock") <= 0.1001
+    family, near = families(csr_array(points)), cdist(points, points, "cityblock") <= 0.1201
     for one in set(family):
         assert near[np.ix_(family == one, family == one)].all(axis=1).any()
     order = random.permutation(80)

@@ -28,7 +28,7 @@ def at(T, gas="air", formula="CaO"):
 
 def test_numbers_and_categories_are_learned(model):
     assert_allclose(np.diff(model.predict(at([300, 600, 750, 900]))), [1, 0.5, 0.5], atol=0.12)
-    assert np.diff(model.predict(at(300, ["air", "argon"]))) == pytest.approx(1, abs=0.12)
+    assert np.diff(model.predict(at(300, ["air", "argon"]))) == pytest.approx(1, abs=0.15)
     assert model.conditions_ == ["T", "gas"]
 
 

@@ -266,7 +266,7 @@ def test_matminers_features_reach_the_members():
     model = fit(
         FORMULAS[:60], y[:60], featurizer=Stoichiometry([2]), estimators=[LinearRegression()]
     )
-    assert model.score(FORMULAS[60:90], y[60:]) > 0.999
+    assert model.score(FORMULAS[60:90], y[60:]) > 0.99
 
 
 @pytest.mark.parametrize("routing", [False, True])

@@ -76,6 +76,8 @@ class KernelModels(Learner):
 def _kernels(first: Array, second: Array | None = None) -> tuple[Array, Array]:
     """Return (1 + d) exp(−d) and exp(−d/2), for the distances d between the rows."""
     smooth = euclidean_distances(first, second)
+    # Between equal rows the distance is a rounding error, which would vary with the batch.
+    np.maximum(smooth, 1e-6, out=smooth)
     rough = smooth * -0.5
     np.exp(rough, out=rough)
     smooth += 1
