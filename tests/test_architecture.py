@@ -12,6 +12,7 @@ PACKAGE = Path(skptg.__file__).parent
 LAYERS = {
     "_support": 0,
     "gtm": 1,
+    "networks": 1,
     "surface": 1,
     "chemistry": 2,
     "datasets": 3,
