@@ -4,4 +4,5 @@ from .learners.forest import Forest as Forest
 from .learners.kernels import KernelModels as KernelModels
 from .learners.mixture import RuleOfMixtures as RuleOfMixtures
 from .learners.network import Network as Network
+from .learners.pairs import PairNetwork as PairNetwork
 from .stacker import Stacker as Stacker

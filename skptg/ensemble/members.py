@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
@@ -12,6 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from skptg._support.types import Array, Indices
 
 from .learners.base import Learner
+from .learners.pairs import PairNetwork
 
 
 class Examples(NamedTuple):
@@ -22,11 +24,14 @@ class Examples(NamedTuple):
     sample_weight: Array | None = None
     #: Each column's `Role`, for the learners that ask.
     roles: Indices | None = None
+    #: The fractions of all the elements, as they are. X has only those that vary, and scaled.
+    fractions: csr_array | None = None
 
     def take(self, rows: Indices) -> "Examples":
         """Return some of the rows."""
         weights = None if self.sample_weight is None else self.sample_weight[rows]
-        return Examples(self.X[rows], self.truth[rows], weights, self.roles)
+        fractions = None if self.fractions is None else self.fractions[rows]
+        return Examples(self.X[rows], self.truth[rows], weights, self.roles, fractions)
 
 
 class NamedMembersMixin:
@@ -86,7 +91,9 @@ def _kind(estimator: BaseEstimator) -> str:
 
 def fit_member(member: BaseEstimator, examples: Examples) -> BaseEstimator:
     """Return a fitted copy. For classes, a regressor learns their columns of 0 and 1."""
-    X, truth, weights, roles = examples
+    X, truth, weights, roles, fractions = examples
+    X = _columns_for(member, X, fractions)
+    roles = None if roles is None else np.pad(roles, (X.shape[1] - len(roles), 0))
     if is_classifier(member):
         y = truth.argmax(axis=1)
     else:
@@ -99,6 +106,12 @@ def fit_member(member: BaseEstimator, examples: Examples) -> BaseEstimator:
         return clone(member).fit(X, y, **options)
 
 
+def _columns_for(member: BaseEstimator, X: Array, fractions: csr_array | None) -> Array:
+    if fractions is None or not isinstance(member, PairNetwork):
+        return X
+    return np.hstack([fractions.astype(X.dtype).toarray(), X])
+
+
 def _weight_parameter(member: BaseEstimator) -> str:
     if isinstance(member, Pipeline):
         return f"{member.steps[-1][0]}__{_weight_parameter(member[-1])}"
@@ -109,10 +122,12 @@ def _weight_parameter(member: BaseEstimator) -> str:
     return "sample_weight"
 
 
-def member_outputs(member: BaseEstimator, X: Array) -> dict[str, Array]:
+def member_outputs(
+    member: BaseEstimator, X: Array, fractions: csr_array | None = None
+) -> dict[str, Array]:
     """Return a fitted member's outputs by name: for a classifier, the most telling that it has."""
     if isinstance(member, Learner):
-        return member.predict_outputs(X)
+        return member.predict_outputs(_columns_for(member, X, fractions))
     if not is_classifier(member):
         output = member.predict(X)
     elif hasattr(member, "decision_function"):

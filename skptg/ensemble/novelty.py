@@ -29,7 +29,7 @@ class Novelty(NamedTuple):
     @classmethod
     def of(cls, examples: Examples, seed: int) -> Self:
         """Return the distances of features that run from 0 to 1 in training."""
-        X, truth, weights, roles = examples
+        X, truth, weights, roles, _ = examples
         shares = Forest(48, random_state=seed).fit(X, truth, weights, roles).feature_importances_
         shares = (shares + 1e-9) / (shares + 1e-9).sum()
         random = np.random.default_rng(seed)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 from skptg._support.parallel import one_thread, run_all
@@ -15,12 +16,15 @@ from skptg._support.types import Array, Fold, Indices, Seed
 from .combiners import RULES, Blend, Evidence
 from .learners.base import DRAWS
 from .learners.forest import Forest
+from .learners.pairs import PairNetwork
 from .members import Examples, NamedMembersMixin, fit_member, member_outputs, named_members
 from .out_of_fold import out_of_fold
 from .probabilities import Calibrator
 
 #: Each member's outputs by name.
 Outputs = dict[str, dict[str, Array]]
+#: The fitted pair networks of the folds, each with its member's name.
+Networks = list[tuple[str, PairNetwork]]
 
 
 class Combined(NamedTuple):
@@ -34,7 +38,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
     """Cross-validate several estimators, and combine them by their out-of-fold outputs.
 
     For classes, each output first becomes probabilities by a logistic regression. The members that
-    the combiner uses are then fitted again, to all the rows.
+    the combiner uses are then fitted again, to all the rows. A `PairNetwork` keeps its folds'
+    networks too, since their mean is better than any one.
 
     Parameters
     ----------
@@ -103,7 +108,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
             raise ValueError(f"Unknown rule {self.rule!r}. Choose from {', '.join(RULES)}.")
         seed = draw_seed(self.random_state)
         members = {name: seeded_clone(one, seed) for name, one in self._members(examples).items()}
-        held_out = self._out_of_fold(members, examples, folds, fold_examples)
+        held_out, networks = self._out_of_fold(members, examples, folds, fold_examples)
 
         weights = examples.sample_weight if weights is None else weights
         weights = np.ones(len(examples.X)) if weights is None else weights
@@ -128,6 +133,10 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         calls = [(members[name], examples) for name in kept]
         fitted = run_all(fit_member, calls, self.n_jobs, self._title("Fitting"))
         self.members_ = dict(zip(kept, fitted, strict=True))
+        # Features that were learned in a fold are not those of new rows.
+        for name, network in () if fold_examples else networks:
+            if name in kept:
+                self.members_[name].pool(network)
 
         combined = []
         for (_, test), outputs, stacked in zip(folds, held_out, by_fold, strict=True):
@@ -142,14 +151,16 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         fold_examples: Callable[[Indices], Examples] | None = None,
     ) -> list[Combined]:
         """Return predictions for more folds, by the chosen members fitted to each one's rows."""
-        held_out = self._out_of_fold(self.members_, examples, folds, fold_examples)
+        held_out, _ = self._out_of_fold(self.members_, examples, folds, fold_examples)
         pairs = zip(held_out, folds, strict=True)
         return [self._combine(outputs, examples.X[test]) for outputs, (_, test) in pairs]
 
-    def combine(self, X: Array) -> Combined:
+    def combine(self, X: Array, fractions: csr_array | None = None) -> Combined:
         """Return the predictions for new rows."""
         with one_thread():
-            outputs = {name: member_outputs(member, X) for name, member in self.members_.items()}
+            outputs = {
+                name: member_outputs(one, X, fractions) for name, one in self.members_.items()
+            }
             return self._combine(outputs, X)
 
     def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
@@ -167,17 +178,18 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         examples: Examples,
         folds: Sequence[Fold],
         fold_examples: Callable[[Indices], Examples] | None,
-    ) -> list[Outputs]:
+    ) -> tuple[list[Outputs], Networks]:
         # Features that are learned in the fold are learned once, for all the members.
         teams = [members] if fold_examples else [{name: one} for name, one in members.items()]
         jobs = {
             str(list(one)): partial(_fit_predict, one, fold_examples or examples) for one in teams
         }
         results = out_of_fold(jobs, folds, self.n_jobs, self._title("Validating")).values()
-        return [
-            {name: outputs for team in fold for name, outputs in team.items()}
+        held_out = [
+            {name: outputs for team, _ in fold for name, outputs in team.items()}
             for fold in zip(*results, strict=True)
         ]
+        return held_out, [one for team in results for _, networks in team for one in networks]
 
     def _stack(self, outputs: Outputs, keys: Iterable[tuple[str, str]]) -> Array:
         columns = [
@@ -203,10 +215,12 @@ def _fit_predict(
     source: Examples | Callable[[Indices], Examples],
     train: Indices,
     test: Indices,
-) -> Outputs:
+) -> tuple[Outputs, Networks]:
     examples = source(train) if callable(source) else source
-    training, X = examples.take(train), examples.X[test]
-    return {name: member_outputs(fit_member(one, training), X) for name, one in members.items()}
+    training, new = examples.take(train), examples.take(test)
+    fitted = {name: fit_member(one, training) for name, one in members.items()}
+    outputs = {name: member_outputs(one, new.X, new.fractions) for name, one in fitted.items()}
+    return outputs, [(name, one) for name, one in fitted.items() if isinstance(one, PairNetwork)]
 
 
 def _with_spread(predicted: Array, outputs: Outputs) -> Combined:

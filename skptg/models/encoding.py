@@ -13,7 +13,15 @@ from scipy.sparse import csr_array
 
 from skptg.descriptors import PeriodicTableFeaturizer
 from skptg.descriptors.blocks import POOLS, Block
-from skptg.ensemble import BoostedTrees, Forest, KernelModels, Network, RuleOfMixtures, Stacker
+from skptg.ensemble import (
+    BoostedTrees,
+    Forest,
+    KernelModels,
+    Network,
+    PairNetwork,
+    RuleOfMixtures,
+    Stacker,
+)
 from skptg.ensemble.combiners import Blend
 from skptg.ensemble.intervals import Intervals
 from skptg.ensemble.learners.trees import Trees
@@ -53,6 +61,7 @@ TYPES: dict[str, Any] = {
     "trees": Trees,
     "kernel models": KernelModels,
     "network": Network,
+    "pair network": PairNetwork,
     "rule of mixtures": RuleOfMixtures,
 }
 _NAMES = {kind: name for name, kind in TYPES.items()}

@@ -17,7 +17,15 @@ from .conditions import Conditions
 ROWS_PER_STEP = 1024
 # How far a column may go beyond its range in training, in units of that range. A descriptor that
 # hardly varied must not swamp the rest, but a trend in an amount or a condition is carried on.
-_OVERSHOOT = {Role.DESCRIPTOR: 1, Role.AMOUNT: 4, Role.CONDITION: 4}
+_OVERSHOOT = {Role.DESCRIPTOR: 1, Role.SUMMARY: 1, Role.AMOUNT: 4, Role.CONDITION: 4}
+_SUMMARIES = (
+    "net charge ",
+    "imbalance ",
+    "anion ",
+    "electrons per anion",
+    "mixing ",
+    "unlike pair ",
+)
 
 
 class FeatureMap(NamedTuple):
@@ -50,7 +58,7 @@ class FeatureMap(NamedTuple):
         else:
             source, values = featurizer, fit_featurize(featurizer, inputs.batch, y)
             labels, descriptors = [""] * values.shape[1], values.__getitem__
-        roles = [Role.AMOUNT if one.startswith("fraction ") else Role.DESCRIPTOR for one in labels]
+        roles = [_role(label) for label in labels]
         roles += [Role.CONDITION] * len(conditions.labels)
         encoded = conditions.encode(inputs.conditions)
         steps = list(gen_batches(len(inputs), ROWS_PER_STEP))
@@ -96,3 +104,9 @@ class FeatureMap(NamedTuple):
         values -= self.low
         values /= self.width
         return values.clip(-self.overshoot, 1 + self.overshoot).astype(np.float32)
+
+
+def _role(label: str) -> Role:
+    if label.startswith("fraction "):
+        return Role.AMOUNT
+    return Role.SUMMARY if label.startswith(_SUMMARIES) else Role.DESCRIPTOR

@@ -1,9 +1,17 @@
 """The members that the ready models choose from."""
 
+from functools import cache
+
+import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skptg._support.targets import Task
-from skptg.ensemble import BoostedTrees, Forest, KernelModels, Network, RuleOfMixtures
+from skptg._support.types import Array
+from skptg.chemistry.elements import SYMBOLS
+from skptg.datasets.properties import element_properties, standardized
+from skptg.ensemble import BoostedTrees, Forest, KernelModels, PairNetwork, RuleOfMixtures
+from skptg.tables import load_table
 
 # Up to here a kernel can take every row, and there are too few for a network.
 _KERNEL_ROWS = 6000
@@ -31,8 +39,20 @@ def default_members(task: Task = "regression", n_rows: int = 0) -> list[tuple[st
     if n_rows <= _KERNEL_ROWS:
         members["amount_trees"] = Forest(columns="amounts")
     else:
-        members["network"] = Network()
+        members["pairs"] = PairNetwork(element_vectors(), n_rounds=3)
     members["boosting"] = BoostedTrees(loss="huber" if task == "regression" else "log")
     if task == "regression":
         members["mixture"] = RuleOfMixtures()
     return list(members.items())
+
+
+@cache
+def element_vectors() -> Array:
+    """Return what the pair network first knows of each element: its properties and its places."""
+    places = [load_table(name).coordinates for name in ("standard", "cone", "square")]
+    known = pd.concat([element_properties(None), *places], axis=1, ignore_index=True).dropna()
+    # The heaviest elements have no properties, and start as an average element.
+    values = standardized(known).clip(-3, 3).reindex(SYMBOLS, fill_value=0).to_numpy()
+    # Many properties say the same. Half whitened, they leave room for the others.
+    directions, lengths, _ = np.linalg.svd(values, full_matrices=False)
+    return directions * np.sqrt(len(values) * lengths / lengths.sum())

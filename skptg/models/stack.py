@@ -124,7 +124,7 @@ class Stack(NamedTuple):
             unknown = self.features.conditions.unknown(inputs.conditions).to_numpy()
             shares = self.features.condition_shares(self.novelty.importance)
             distance = np.hypot(self.novelty.of_new(X), np.sqrt(unknown @ shares))
-        return Prediction(*self.stacker.combine(X), distance)
+        return Prediction(*self.stacker.combine(X, inputs.batch.fractions), distance)
 
 
 def _featurize(
@@ -136,7 +136,7 @@ def _featurize(
     features, X = FeatureMap.fit_transform(featurizer, conditions, rows.inputs[train], y)
     if len(others := np.setdiff1d(np.arange(len(truth)), train)):
         X = np.vstack([X, features.transform(rows.inputs[others])])[np.r_[train, others].argsort()]
-    return features, Examples(X, truth, rows.weights, features.roles)
+    return features, Examples(X, truth, rows.weights, features.roles, rows.inputs.batch.fractions)
 
 
 def _second(function: Any, train: Indices) -> Examples:

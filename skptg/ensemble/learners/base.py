@@ -25,6 +25,8 @@ class Role(IntEnum):
     DESCRIPTOR = 0
     AMOUNT = 1
     CONDITION = 2
+    #: A descriptor that is hard to learn by pooling elements, such as the balance of charge.
+    SUMMARY = 3
 
 
 def chosen_columns(roles: Indices, columns: Columns) -> Indices:
@@ -32,7 +34,7 @@ def chosen_columns(roles: Indices, columns: Columns) -> Indices:
     if columns not in ("all", "amounts"):
         raise ValueError(f"columns must be 'all' or 'amounts', not {columns!r}.")
     only_amounts = columns == "amounts" and Role.AMOUNT in roles
-    return np.flatnonzero((roles != Role.DESCRIPTOR) | (not only_amounts))
+    return np.flatnonzero(np.isin(roles, [Role.AMOUNT, Role.CONDITION]) | (not only_amounts))
 
 
 def candidate_columns(roles: Indices, columns: Columns) -> Indices:

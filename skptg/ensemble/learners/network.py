@@ -42,10 +42,7 @@ class Network(Learner):
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
         check_scalar(self.n_epochs, "n_epochs", Integral, min_val=1)
-        sample = X[random.permutation(len(X))[:8192]]
-        # Halfway between range and standard deviation: the latter would blow up rare elements.
-        centre, scale = sample.mean(axis=0), np.sqrt(sample.std(axis=0) + 0.01) / 2
-        scale[roles == Role.CONDITION] /= 4
+        centre, scale = input_scaling(X[random.permutation(len(X))[:8192]], roles)
         mean, unit = y.mean(axis=0), y.std() or 1
         layers = initial_perceptron([X.shape[1], *self.hidden_layer_sizes, y.shape[1]], random)
         train(
@@ -67,3 +64,11 @@ class Network(Learner):
 
     def _predict(self, X: Features) -> dict[str, Array]:
         return {"": perceptron(self.layers_, X)[0]}
+
+
+def input_scaling(X: Features, roles: Indices) -> tuple[Array, Array]:
+    """Return the centre and the scale, for a network, of columns that run from 0 to 1."""
+    # Halfway between range and standard deviation: the latter would blow up rare elements.
+    scale = np.sqrt(X.std(axis=0) + 0.01) / 2
+    scale[roles == Role.CONDITION] /= 4
+    return X.mean(axis=0), scale

@@ -1,0 +1,79 @@
+import warnings
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skptg import PeriodicTableFeaturizer, PeriodicTableRegressor, load_model
+from skptg.datasets import load_elements
+from skptg.ensemble import PairNetwork
+from skptg.models.members import element_vectors
+
+METALS = ["Li", "Na", "K", "Cs", "Be", "Mg", "Ca", "Ba", "Al", "Ti", "Fe", "Cu", "Zn", "Ag", "Au"]
+ANIONS = ["F", "Cl", "Br", "I", "O", "S", "Se", "Te"]
+
+
+def salts(metals):
+    """Return formulas with a temperature, and a target that depends on pairs and on that."""
+    electronegativity = load_elements().frame["electron_negativity"]
+    rows = [
+        (f"{a}1{b}{n}", abs(electronegativity[a] - electronegativity[b]) * n / (n + 1) ** 2)
+        for a, b, n in product(metals, ANIONS, [1, 2, 3])
+    ]
+    frame = pd.DataFrame(rows, columns=["formula", "y"])
+    frame["T"] = np.resize([100, 500, 200, 400], len(frame))
+    return frame[["formula", "T"]], frame["y"] + frame["T"] / 900
+
+
+def regressor(**options):
+    member = PairNetwork(element_vectors(), width=32, n_rounds=1, n_epochs=12)
+    return PeriodicTableRegressor(estimators=[("pairs", member)], random_state=0, **options)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return regressor().fit(*salts(METALS))
+
+
+def test_elements_that_training_never_saw_are_predicted_from_their_properties(model):
+    X, y = salts(["Rb", "Sr", "Ni", "Pt"])
+    with warnings.catch_warnings(action="ignore"):
+        assert np.abs(model.predict(X) - y).mean() < 0.2 * y.std()
+
+
+def test_a_trace_of_an_element_changes_next_to_nothing(model):
+    X = pd.DataFrame({"formula": [{"Na": 1, "Cl": 1, "Au": x} for x in (0, 1e-10, 1)], "T": 300})
+    none, trace, much = model.predict(X)
+    assert abs(trace - none) < 1e-3 < abs(much - none)
+
+
+def test_the_networks_of_the_folds_are_kept_and_saved(model, tmp_path):
+    assert len(model.models_[0].stack.stacker.members_["pairs"].networks_) > 5
+    model.save(tmp_path / "pairs.skptg")
+    X = salts(METALS[:2])[0]
+    assert_array_equal(load_model(tmp_path / "pairs.skptg").predict(X), model.predict(X))
+
+
+def test_it_sees_the_elements_whatever_the_featurizer_and_n_jobs_changes_nothing():
+    X, y = salts(METALS[:6])
+    one, two = (
+        regressor(featurizer=PeriodicTableFeaturizer("standard"), n_jobs=n).fit(X, y)
+        for n in (1, 2)
+    )
+    assert one.score(X, y) > 0.9
+    assert_array_equal(one.predict(X), two.predict(X))
+
+
+def test_it_takes_weights_and_several_outputs():
+    X = np.tile(np.eye(2), (40, 1))
+    y = np.where(np.arange(80)[:, None] < 20, X * [3, -1], 0)
+    weights = np.where(np.arange(80) < 20, 20, 1)
+    network = PairNetwork(np.eye(2), width=8, n_epochs=200, random_state=0).fit(X, y, weights)
+    assert_allclose(network.predict(X[:2]), y[:2], atol=0.1)
+
+
+def test_columns_that_are_not_fractions_are_refused():
+    with pytest.raises(ValueError, match="first 3 columns of X must be fractions"):
+        PairNetwork(np.eye(3)).fit(-np.ones((5, 4)), np.arange(5))
