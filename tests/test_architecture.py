@@ -31,7 +31,9 @@ LAYERS = {
 
 def imported_packages(node, module):
     """Yield the skptg packages that a node imports, outside the shortcuts that display a result."""
-    if isinstance(node, ast.FunctionDef) and node.name.startswith(("plot", "_repr_html_")):
+    if isinstance(node, ast.FunctionDef) and node.name.startswith(
+        ("plot", "report", "_repr_html_")
+    ):
         if module[1] not in ("plotting", "cli"):
             return
     elif isinstance(node, ast.Import | ast.ImportFrom):

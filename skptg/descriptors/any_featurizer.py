@@ -127,9 +127,9 @@ def _gives_fractions(featurizer: Any) -> bool:
     return getattr(featurizer, "func", None) is fraction_matrix
 
 
-def _reads_structures(featurizer: Any) -> bool:
+def reads_structures(featurizer: Any) -> bool:
     if isinstance(featurizer, MultipleFeaturizer):
-        return any(map(_reads_structures, featurizer.featurizers))
+        return any(map(reads_structures, featurizer.featurizers))
     modules = (kind.__module__ for kind in type(featurizer).__mro__)
     return any(module.startswith("matminer.featurizers.structure") for module in modules)
 
@@ -141,7 +141,7 @@ def _for_matminer(featurizer: Any, entry: Any) -> Any:
         # pymatgen's own parser would misread hydrates and much else.
         return Composition(parse_formula(entry))
     if hasattr(entry, "composition") and not isinstance(entry, Composition):
-        return entry if _reads_structures(featurizer) else entry.composition
+        return entry if reads_structures(featurizer) else entry.composition
     return entry if isinstance(entry, Composition) else Composition(entry)
 
 

@@ -26,7 +26,10 @@ from skptg.ensemble.stacker import Stacker
 from . import evidence
 from .domain import elements_outside
 from .members import default_members
+from .refits import Refits
+from .shapley import explain_rows
 from .stack import Recipe
+from .substitutions import substituted
 from .training import TrainingRows, rows_by_target
 
 
@@ -75,15 +78,8 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts. A row of weight zero is left out.
         """
-        seed = draw_seed(self.random_state)
-        featurizer = self._featurizer(seed)
-        inputs = read_inputs(X, self.formula, self.amounts, known_elements(featurizer))
-        options: dict[str, Any] = {
-            "n_jobs": self.n_jobs,
-            "verbose": self.verbose,
-            "random_state": seed,
-        }
-        recipe = Recipe(featurizer, Stacker(self.estimators, **options), self.allow_codes, seed)
+        recipe = self._recipe(draw_seed(self.random_state))
+        inputs = read_inputs(X, self.formula, self.amounts, known_elements(recipe.featurizer))
         by_target = rows_by_target(inputs, y, groups, sample_weight)
         # Every target is checked before the first is fitted, since that takes a while.
         fitters = []
@@ -179,6 +175,94 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         pairs = self._each(X, warn=False)
         return self._rows_by_target([evidence.neighbors(one.stack, read, k) for one, read in pairs])
 
+    def explain(self, X: Any = None, *, of_class: Any = None) -> pd.DataFrame:
+        """Return the parts of each row's prediction or, without X, what the model relies on.
+
+        Parameters
+        ----------
+        X : list, array, Series or DataFrame, optional
+        of_class : label, optional
+            The class whose probability is explained, by default each row's predicted one. With
+            several targets, a dict by target.
+
+        Returns
+        -------
+        DataFrame
+            With X, it is on the index of X, and each row adds up to its prediction. "baseline" is
+            the mean prediction for a sample of the training rows, and each element and condition
+            has its Shapley value. With several targets, each one's columns start with its name.
+
+            Without X, it has a row for each group of properties and each condition, and takes a few
+            refits. With several targets, the index has the target as a first level.
+
+            - "importance": how much the held-out error rises when the group is shuffled, with its
+              "standard_error". The error is the MAE (of log10, on a log scale) or the Brier score.
+            - "alone": the share of a constant guess's error that the group removes by itself. It
+              shows a group that tells much, but that others stand in for.
+        """
+        check_is_fitted(self)
+        if X is None:
+            if of_class is not None:
+                raise ValueError("of_class is for explaining rows, so give X too.")
+            return self._rows_by_target([self._refits(one).importances() for one in self.models_])
+        labels = of_class if isinstance(of_class, dict) else dict.fromkeys(self.targets_, of_class)
+        if unknown := [name for name in labels if name not in self.targets_]:
+            raise ValueError(f"of_class names {unknown}, but the targets are {self.targets_}.")
+        parts = [explain_rows(one, read, labels.get(one.name)) for one, read in self._each(X)]
+        return self._columns_by_target(parts)
+
+    def substitutions(self, compound: Any, element: str, *, share: float = 1) -> pd.DataFrame:
+        """Assess a compound with one of its elements replaced by every other.
+
+        Parameters
+        ----------
+        compound : str, dict, Composition or DataFrame
+            One composition or, if the model has conditions, a frame of one row.
+        element : str
+            The element to replace, atom for atom.
+        share : float, default=1
+            How much of it is replaced, such as 0.05 for a dopant.
+
+        Returns
+        -------
+        DataFrame
+            By the new element's symbol: the "formula", in atoms, and the columns of `assess`.
+        """
+        is_column = hasattr(compound, "shape") or isinstance(compound, list)
+        given = self._read(compound if is_column else [compound])
+        rows = substituted(self.models_[0].stack, given, element, share)
+        frame = self.assess(rows)
+        frame.insert(0, "formula", list(rows.batch.entries))
+        return frame
+
+    def plot_substitutions(self, compound: Any, element: str, **options: Any) -> Any:
+        """Draw `substitutions` on a periodic table: see `skptg.plotting.plot_substitutions`."""
+        from skptg.plotting import plot_substitutions
+
+        return plot_substitutions(self, compound, element, **options)
+
+    def report(self, path: str | os.PathLike[str] | None = None) -> Any:
+        """Return one self-contained page on how well the model validates, and why.
+
+        It takes about as long as a fit, and displays itself in a notebook.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            An HTML file to write it to.
+
+        Returns
+        -------
+        skptg.plotting.Report
+        """
+        from skptg.plotting.report import make_report
+
+        check_is_fitted(self)
+        report = make_report(self)
+        if path is not None:
+            report.save(path)
+        return report
+
     def unseen_elements(self, X: Any) -> list[list[str]]:
         """Return, for each composition, its elements that no training row had."""
         return elements_outside(self._read(X).batch.fractions, self.elements_)
@@ -227,6 +311,15 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
 
     def _default_members(self) -> list[tuple[str, BaseEstimator]]:
         return default_members(self._task)
+
+    def _recipe(self, seed: int) -> Recipe:
+        stacker = Stacker(
+            self.estimators, n_jobs=self.n_jobs, verbose=self.verbose, random_state=seed
+        )
+        return Recipe(self._featurizer(seed), stacker, self.allow_codes, seed)
+
+    def _refits(self, model: Any) -> Refits:
+        return Refits(model, self._recipe(0), self.amounts)
 
     def _featurizer(self, seed: int) -> Any:
         if self.featurizer is None:

@@ -74,7 +74,7 @@ class Stack(NamedTuple):
         if stacker.estimators is None:
             task: Task = "regression" if is_regression else "classification"
             stacker.estimators = default_members(task, len(truth))
-        featurize = partial(_featurize, recipe, conditions, rows, truth)
+        featurize = partial(featurize_fold, recipe, conditions, rows, truth)
         features, examples = featurize(np.arange(len(truth)))
         in_fold = None if ignores_the_sample(recipe.featurizer) else partial(_second, featurize)
         # Two kinds of split have the same folds where every family is one composition.
@@ -127,7 +127,7 @@ class Stack(NamedTuple):
         return Prediction(*self.stacker.combine(X, inputs.batch.fractions), distance)
 
 
-def _featurize(
+def featurize_fold(
     recipe: Recipe, conditions: Conditions, rows: TrainingRows, truth: Array, train: Indices
 ) -> tuple[FeatureMap, Examples]:
     """Fit the features to the training rows alone, and return those of all the rows."""
