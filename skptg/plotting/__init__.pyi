@@ -3,6 +3,7 @@ from .compounds import plot_compounds as plot_compounds
 from .discovery import plot_prediction_table as plot_prediction_table
 from .discovery import plot_projection as plot_projection
 from .discovery import plot_roc_curves as plot_roc_curves
+from .explanations import plot_importances as plot_importances
 from .interactive import plot_interactive_table as plot_interactive_table
 from .knn import plot_knn as plot_knn
 from .knn import plot_knn_errors as plot_knn_errors
@@ -11,7 +12,10 @@ from .landscape import plot_landscape as plot_landscape
 from .landscape import plot_landscapes as plot_landscapes
 from .notebook import comparison_html as comparison_html
 from .notebook import table_html as table_html
+from .report import Report as Report
 from .results import plot_predictions as plot_predictions
 from .results import plot_trace as plot_trace
 from .saving import save_figure as save_figure
+from .substitutions import plot_substitutions as plot_substitutions
 from .table import plot_table as plot_table
+from .validation import plot_validation as plot_validation

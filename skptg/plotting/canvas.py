@@ -1,6 +1,7 @@
 """What every matplotlib figure shares."""
 
 import textwrap
+from numbers import Number
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -20,6 +21,28 @@ def own_or_new_axes(ax: Axes | None, width: float, height: float) -> Axes:
 def plain(text: object, width: int = 60) -> str:
     """Return a user's label in at most three lines, and safe from being read as mathtext."""
     return textwrap.fill(str(text), width, max_lines=3, placeholder=" …").replace("$", r"\$")
+
+
+def short_number(value: float) -> str:
+    """Return a number to three figures, or fewer where a power of ten takes up the room."""
+    if value and not 0.01 <= abs(value) < 1e5:
+        return (
+            np.format_float_scientific(value, 0, trim="-", exp_digits=1)
+            .replace("+", "")
+            .replace("-", "−")
+        )
+    return (f"{value:.0f}" if abs(value) >= 100 else f"{value:.{2 + (abs(value) >= 1)}g}").replace(
+        "-", "−"
+    )
+
+
+def class_label(label: object, name: object = None) -> str:
+    """Return a class as a legend says it: a bare 0 or True gets the name of what it answers."""
+    is_bare = isinstance(label, Number | np.bool_) or str(label).isdecimal()
+    if not is_bare:
+        return str(label)
+    shown = f"{label:.15g}" if isinstance(label, float) else label
+    return f"{name} = {shown}" if name else f"class {shown}"
 
 
 def add_legend(ax: Axes, handles: list[Any], labels: list[str], **options: Any) -> None:

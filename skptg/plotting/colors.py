@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER, BLOCK, FAMILY, GROUP, PERIOD, check_symbols
+from skptg.datasets import load_elements
 from skptg.tables import PeriodicTable
 
 ElementValues: TypeAlias = str | pd.Series | Mapping[str, Any]
@@ -82,13 +83,29 @@ def color_elements(table: PeriodicTable, color: ElementValues, cmap: Palette = N
         scheme, palette = _SCHEMES[color]
         values, cmap = pd.Series(scheme, name=color), palette if cmap is None else cmap
     elif color in properties:
-        values = properties[color]
+        name, unit = in_words(properties[color])
+        values = properties[color].rename(f"{name} ({unit})" if unit else name)
     else:
         choices = ", ".join(dict.fromkeys([*_SCHEMES, *properties]))
         raise ValueError(f"Cannot colour by {color!r}. Give values by symbol, or one of {choices}.")
     if values.dtype.kind in "biu":
         values = values.convert_dtypes()  # so that whole numbers and booleans outlive gaps
     return color_values(values.reindex(table.coordinates.index), cmap)
+
+
+def in_words(values: pd.Series) -> tuple[str, str]:
+    """Return the name and the unit of a table's property, if it is a shipped one, or its label."""
+    label, elements = str(values.name), load_elements()
+    # A user's own column of the same name may be another quantity, or in another unit.
+    shipped = elements.frame.reindex(index=values.index, columns=[label])[label]
+    if np.isclose(shipped, values, rtol=0.01).mean() < 0.5:
+        return label, ""
+    meaning, unit = elements.meanings[label], elements.units[label]
+    name = meaning.partition(";")[0]
+    if list(elements.meanings.values()).count(meaning) > 1:
+        name += f" ({label})"
+    # A pure number's unit would be taken for a tick.
+    return name, "" if unit == "1" else unit
 
 
 def by_symbol(values: pd.Series | Mapping[str, Any]) -> pd.Series:
@@ -124,6 +141,12 @@ def color_values(values: pd.Series, cmap: Palette = None) -> Coloring:
     steps = np.linspace(0, 1, len(present))
     colors = QUALITATIVE if cmap is None else colormaps.get_cmap(cmap)(steps)
     return Coloring(values, classes=dict(zip(present, colors, strict=False)))
+
+
+def color_classes(labels: pd.Series, cmap: Palette = None) -> Coloring:
+    """Give each class a colour, even if the classes are numbers, or many."""
+    many = labels.nunique() > len(QUALITATIVE)
+    return color_values(labels.astype("category"), cmap or ("turbo" if many else None))
 
 
 def continuous_scale(low: float, high: float, cmap: str | Colormap | None) -> ScalarMappable:

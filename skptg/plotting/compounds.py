@@ -17,11 +17,11 @@ from skptg.tables import PeriodicTable, as_table
 
 from .canvas import MANY_POINTS, marker_area, one_column, own_or_new_axes
 from .colors import GREY, INDIGO, Coloring, Palette, color_values, continuous_scale
-from .tiles import draw_frame, draw_key, draw_tiles
+from .tiles import draw_frame, draw_key, draw_symbols
 from .views import View, top_view
 
 #: Small enough to leave the compounds in view, and large enough to read.
-_TILE_INCHES = 0.22
+_TILE_INCHES = 0.2
 _PAGE_INCHES = (9, 6.5)
 
 
@@ -79,6 +79,8 @@ def plot_compounds(
     if values is not None:
         check_same_rows(formulas, values, "values")
         series = one_column(values, "values", len(points))
+        if set(series.dropna().unique()) == {0, 1} and not isinstance(cmap, str):
+            series = series.astype("category")
         coloring = color_values(series if label is None else series.rename(label), cmap)
 
     table = _without_inner_series(table)
@@ -93,7 +95,7 @@ def plot_compounds(
         draw_key(ax, view, Coloring(pd.Series([], name="compounds"), scale=counts))
     else:
         draw_key(ax, view, _draw_colored(ax, view, points, coloring))
-    draw_tiles(ax, table, view, np.tile([1, 1, 1, 0.8], (len(table), 1)), size=size, numbers=False)
+    draw_symbols(ax, table, view, size)
     return ax
 
 

@@ -14,8 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from .canvas import add_legend, open_frame, own_or_new_axes, plain
-from .colors import GREY, QUALITATIVE, Coloring, color_values, ink_on
+from .canvas import add_legend, class_label, open_frame, own_or_new_axes, plain
+from .colors import GREY, color_classes, ink_on
 
 if TYPE_CHECKING:
     from skptg.discovery import Examination, Screening
@@ -23,11 +23,6 @@ if TYPE_CHECKING:
 CELL_INCHES = 0.22
 MAX_PANELS = 24
 MARKERS = "o^sDvP*X<>"
-
-
-def _by_class(labels: pd.Series) -> Coloring:
-    many = labels.nunique() > len(QUALITATIVE)
-    return color_values(labels.astype("category"), "turbo" if many else None)
 
 
 def plot_prediction_table(screening: Screening) -> Figure:
@@ -46,7 +41,7 @@ def plot_prediction_table(screening: Screening) -> Figure:
     matplotlib.figure.Figure
     """
     results = screening.results
-    coloring = _by_class(results["class"])
+    coloring = color_classes(results["class"])
     positions = screening.spread(pd.Series(range(len(results)), results.index))
     others = positions.index.names[:-1]
     panels = {"": positions}
@@ -78,7 +73,7 @@ def plot_prediction_table(screening: Screening) -> Figure:
     handles: list[Any] = [Patch(color=color) for color in coloring.classes.values()]
     handles.append(Line2D([], [], color="black", marker="o", markersize=4, linestyle=""))
     handles.append(Line2D([], [], color=GREY, marker="x", markersize=4, linestyle=""))
-    labels = [*map(str, coloring.classes), "known", "uncertain"]
+    labels = [*map(class_label, coloring.classes), "known", "uncertain"]
     add_legend(figure.axes[n_across - 1], handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
@@ -124,7 +119,7 @@ def plot_projection(attributes: ArrayLike, y: ArrayLike, *, ax: Axes | None = No
     points, labels = np.asarray(attributes, dtype=float), pd.Series(np.ravel(y))
     if points.shape != (len(labels), 2):
         raise ValueError(f"Give two attributes of the {len(labels)} examples, not {points.shape}.")
-    classes = _by_class(labels).classes
+    classes = color_classes(labels).classes
     ax = own_or_new_axes(ax, 6, 4.2)
     handles = [
         ax.scatter(
@@ -140,7 +135,8 @@ def plot_projection(attributes: ArrayLike, y: ArrayLike, *, ax: Axes | None = No
     ]
     across, up = map(plain, getattr(attributes, "columns", ("", "")))
     ax.set(xlabel=across, ylabel=up)
-    add_legend(ax, handles, list(map(str, classes)), loc="upper left", bbox_to_anchor=(1, 1))
+    names = [class_label(label, getattr(y, "name", None)) for label in classes]
+    add_legend(ax, handles, names, loc="upper left", bbox_to_anchor=(1, 1))
     open_frame(ax)
     return ax
 
@@ -159,7 +155,10 @@ def plot_roc_curves(examination: Examination, *, ax: Axes | None = None) -> Axes
     -------
     matplotlib.axes.Axes
     """
-    colors, areas = _by_class(examination.results["label"]).classes, examination.by_class["roc_auc"]
+    colors, areas = (
+        color_classes(examination.results["label"]).classes,
+        examination.by_class["roc_auc"],
+    )
     ax = own_or_new_axes(ax, 4.6, 4.4)
     handles = [
         ax.plot(*rates, color=colors[label], linewidth=2)[0]
@@ -167,7 +166,7 @@ def plot_roc_curves(examination: Examination, *, ax: Axes | None = None) -> Axes
     ]
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
     ax.set(xlabel="False positive rate", ylabel="True positive rate", aspect="equal")
-    labels = [f"{label} (AUC {area:.3f})" for label, area in areas.items()]
+    labels = [f"{class_label(label)} (AUC {area:.3f})" for label, area in areas.items()]
     add_legend(ax, handles, labels, loc="lower right")
     open_frame(ax)
     return ax

@@ -10,6 +10,7 @@ from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.tables import PeriodicTable, as_table
 
+from .canvas import class_label
 from .colors import GREY, Coloring, ElementValues, Palette, color_elements, ink_on
 from .table import by_atomic_number
 from .views import RINGED, View, make_view
@@ -138,7 +139,7 @@ def _add_elements(figure: go.Figure, points: Array, coloring: Coloring, marker: 
                 textposition="middle center",
                 hovertext=[notes[row] for row in rows],
                 hoverinfo="text",
-                name=_as_text(name),
+                name=_as_text(class_label(name, coloring.title)),
                 showlegend=bool(coloring.classes),
             )
             figure.add_trace(trace)

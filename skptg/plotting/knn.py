@@ -10,7 +10,7 @@ from skptg.chemistry.elements import check_symbols
 from skptg.models import KNNReport
 from skptg.tables import PeriodicTable
 
-from .canvas import add_legend, open_frame, own_or_new_axes, plain
+from .canvas import add_legend, class_label, open_frame, own_or_new_axes, plain
 from .colors import CYAN, GREEN, INDIGO, OLIVE, PALE, ROSE, SAND, WINE
 from .table import plot_table
 
@@ -58,7 +58,7 @@ def plot_knn_line(report: KNNReport, *, ax: Axes | None = None) -> Axes:
     handles = [plt.Line2D([], [], color=dark) for _, dark in shades.values()]
     handles.append(plt.Line2D([], [], color="black", ls="--", lw=1.1))
     options = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": len(handles)}
-    add_legend(ax, handles, [*map(str, shades), "misclassified for some k"], **options)
+    add_legend(ax, handles, [*map(class_label, shades), "misclassified for some k"], **options)
     return ax
 
 
@@ -81,9 +81,11 @@ def plot_knn_errors(
     """
     symbols = check_symbols(report.labels.index)
     suffixes = np.where(report.wrong.any(axis=1), ", misclassified", "")
-    kinds = [f"{label}{suffix}" for label, suffix in zip(report.labels, suffixes, strict=True)]
+    kinds = [
+        class_label(label) + suffix for label, suffix in zip(report.labels, suffixes, strict=True)
+    ]
     palette = {
-        f"{label}{suffix}": color
+        class_label(label) + suffix: color
         for label, pair in _shades(report).items()
         for suffix, color in zip(("", ", misclassified"), pair, strict=True)
     }

@@ -15,12 +15,13 @@ from skptg._support.types import Array
 from skptg.tables import PeriodicTable, as_table
 
 from .canvas import plain
-from .colors import ElementValues, by_symbol, continuous_scale
+from .colors import ElementValues, by_symbol, continuous_scale, in_words
 from .terrain import Terrain
 from .tiles import draw_color_bar, draw_frame, draw_tiles
 
 MAX_LANDSCAPES = 120
 _N_BANDS = 16
+_MODEL_NAMES = {"g": "Local amplitude g", "length_scale": "Local length scale"}
 _PANEL_TILE_INCHES = 0.27
 
 
@@ -45,7 +46,8 @@ def plot_landscape(
     of : str, Series or dict
         A column of ``table.properties``, "g", "length_scale", or your own numbers by symbol.
     unit : str, optional
-        The colour bar's label. The values are always in the property's own unit.
+        The colour bar's label, by default a shipped property's unit. The values are never
+        converted.
     cmap : str or Colormap, default="viridis"
         The colour map.
     ax : Axes, optional
@@ -78,7 +80,7 @@ def plot_landscapes(
         The landscapes' names, or your own columns by symbol. By default, all the properties
         that the table was learned from.
     units : dict or Series, optional
-        The colour bars' labels by name, such as ``load_elements().units``.
+        The colour bars' labels by name. By default, the units of the shipped properties.
     n_columns : int, optional
         By default, as many as make the figure roughly square.
     cmap : str or Colormap, default="viridis"
@@ -161,8 +163,9 @@ def _draw(
     fills = np.where(np.isnan(own)[:, None], 1, scale.to_rgba(own))
     draw_tiles(ax, table, view, fills, size=0.76, numbers=False, outline="#FFFFFFB0")
     below, above = surface[terrain.inside].min() < low, surface[terrain.inside].max() > high
-    unit = "" if unit == "1" else unit  # a pure number's unit would be taken for a tick
+    name, own_unit = in_words(pd.Series(own, table.coordinates.index, name=values.name))
+    unit = "" if unit == "1" else unit or own_unit  # a pure number's unit looks like a tick
     draw_color_bar(ax, scale, unit, extend=("neither", "min", "max", "both")[below + 2 * above])
     if values.name is not None:
-        ax.set_title(plain(values.name, 36), size=11)
+        ax.set_title(plain(_MODEL_NAMES.get(name, name), 40), size=10)
     return ax

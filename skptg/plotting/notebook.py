@@ -69,7 +69,7 @@ def table_html(table: PeriodicTable) -> str:
         for family, color in coloring.classes.items()
     )
     pixels = width / 100 * _TILE_PIXELS
-    return _as_is(
+    return as_is(
         f'<div style="max-width:{max(pixels, 400):.0f}px"><p>{escape(repr(table)[1:-1])}</p>'
         f'<svg viewBox="0 0 {width:.0f} {height:.0f}" width="{pixels:.0f}" style="max-width:100%" '
         f'font-family="sans-serif" font-size="42" text-anchor="middle">{"".join(parts)}</svg>'
@@ -96,9 +96,9 @@ def comparison_html(result: Comparison) -> str:
         f"with its {100 * result.confidence:g}% interval.",
         *(f"{name} failed: {error}" for name, error in result.errors.items()),
     ]
-    return _as_is(table + "".join(f"<p>{escape(note)}</p>" for note in notes))
+    return as_is(table + "".join(f"<p>{escape(note)}</p>" for note in notes))
 
 
-def _as_is(html: str) -> str:
+def as_is(html: str) -> str:
     """Keep a notebook from typesetting what stands between two dollar signs."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'

@@ -70,6 +70,7 @@ def plot_predictions(
     *,
     intervals: ArrayLike | None = None,
     label: str | None = None,
+    log: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw predicted against measured values, with their mean absolute error and R².
@@ -85,6 +86,8 @@ def plot_predictions(
         that they cover is shown.
     label : str, optional
         The property and its unit. By default, the name of the measured Series.
+    log : bool, default=False
+        Whether the axes are logarithmic, and the scores those of the logarithms.
     ax : Axes, optional
         Where to draw. By default, in a new figure.
 
@@ -103,9 +106,12 @@ def plot_predictions(
     guess = one_column(predicted, "predicted values", len(truth))
     x = check_array(truth, ensure_2d=False, dtype=float, input_name="measured")
     y = check_array(guess, ensure_2d=False, dtype=float, input_name="predicted")
-    notes = [f"n = {len(x):,}", f"MAE = {mean_absolute_error(x, y):.3g}"]
+    if log and min(x.min(), y.min()) <= 0:
+        raise ValueError("Logarithmic axes need positive values.")
+    scaled, of = (np.log10([x, y]), " of log10") if log else (np.array([x, y]), "")
+    notes = [f"n = {len(x):,}", f"MAE{of} = {mean_absolute_error(*scaled):.3g}"]
     if np.ptp(x):
-        notes.append(f"R² = {r2_score(x, y):.3f}".replace("-", "−"))
+        notes.append(f"R²{of} = {r2_score(*scaled):.3f}".replace("-", "−"))
     if intervals is not None:
         bounds = np.asarray(intervals, dtype=float)
         if bounds.shape != (len(x), 2) or not (bounds[:, 0] <= bounds[:, 1]).all():
@@ -113,13 +119,18 @@ def plot_predictions(
         notes.append(f"{np.mean((bounds[:, 0] <= x) & (x <= bounds[:, 1])):.0%} within interval")
 
     ax = own_or_new_axes(ax, 5.2 if len(x) > MANY_POINTS else 4.4, 4.4)
-    low, high = min(x.min(), y.min()), max(x.max(), y.max())
+    low, high = scaled.min(), scaled.max()
     margin = 0.04 * (high - low or abs(high) or 1)
-    limits = (low - margin, high + margin)
+    ends = (low - margin, high + margin)
+    limits = (10 ** ends[0], 10 ** ends[1]) if log else ends
+    scales: dict[str, Any] = dict.fromkeys(["xscale", "yscale"], "log" if log else "linear")
+    ax.set(**scales)
     ax.set(xlim=limits, ylim=limits, aspect=1)
     ax.plot(limits, limits, color=GREY, lw=0.8, zorder=3)
     if len(x) > MANY_POINTS:
-        counts = ax.hexbin(x, y, gridsize=70, extent=limits * 2, norm=LogNorm(), mincnt=1, lw=0.2)
+        counts = ax.hexbin(
+            x, y, gridsize=70, extent=ends * 2, norm=LogNorm(), mincnt=1, lw=0.2, **scales
+        )
         draw_color_bar(ax, counts, "count")
     else:
         if intervals is not None:
@@ -127,7 +138,8 @@ def plot_predictions(
         ax.scatter(x, y, s=marker_area(len(x)), color=INDIGO, alpha=0.6, lw=0, zorder=2)
     name = label or ("" if truth.name is None else truth.name)
     ax.set(xlabel=plain(f"measured {name}", 45), ylabel=plain(f"predicted {name}", 45))
-    ax.locator_params(nbins=6)
+    if not log:
+        ax.locator_params(nbins=6)
     backing = {"fc": "white", "ec": "none", "alpha": 0.8}
     ax.text(0.04, 0.97, "\n".join(notes), transform=ax.transAxes, va="top", size=9, bbox=backing)
     open_frame(ax)

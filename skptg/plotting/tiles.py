@@ -1,5 +1,6 @@
 """Drawing a view: its frame, the element tiles and the key to their colours."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PatchCollection, PolyCollection
 from matplotlib.patches import Ellipse, FancyBboxPatch, Patch
+from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
-from skptg._support.types import Array
+from skptg._support.types import Array, Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER
 from skptg.tables import PeriodicTable
 
-from .canvas import add_legend, open_frame, own_or_new_axes, plain
+from .canvas import add_legend, class_label, open_frame, own_or_new_axes, plain
 from .colors import GREY, Coloring, ink_on
 from .views import CAPTION_WIDTH, View
 
@@ -93,10 +95,16 @@ def draw_tiles(
     fills: Array,
     *,
     size: float = 0.94,
-    numbers: bool = True,
+    numbers: bool | Sequence[str] = True,
     outline: str = _OUTLINE,
 ) -> None:
-    """Draw a labelled tile for each element, `size` times as wide as its place."""
+    """Draw a labelled tile for each element, `size` times as wide as its place.
+
+    `numbers` says whether tiles bear their atomic numbers, or gives the texts in their place.
+    """
+    symbols = table.coordinates.index
+    if isinstance(numbers, bool):
+        numbers = [str(ATOMIC_NUMBER[symbol]) for symbol in symbols] if numbers else []
     centres = view.centres[table.node_index]
     if view.anchors is not None:
         _draw_leaders(ax, view.anchors[table.node_index], centres, view, size)
@@ -109,10 +117,28 @@ def draw_tiles(
         ax.add_artist(_TileText(place, text, height * size, view.scale[0], ink))
 
     symbol_height = (0.42 if view.round else 0.45) if numbers else 0.52
-    for symbol, centre, ink in zip(table.coordinates.index, centres, ink_on(fills), strict=True):
+    for row, (symbol, centre, ink) in enumerate(zip(symbols, centres, ink_on(fills), strict=True)):
         write(symbol, centre, -0.24 if numbers else -0.18, symbol_height, ink)
         if numbers:
-            write(str(ATOMIC_NUMBER[symbol]), centre, 0.19 if view.round else 0.21, 0.23, ink)
+            write(numbers[row], centre, 0.19 if view.round else 0.21, 0.23, ink)
+
+
+def draw_symbols(ax: Axes, table: PeriodicTable, view: View, size: float) -> None:
+    """Write the elements' symbols without tiles, which would hide what lies under them."""
+    centres = view.centres[table.node_index]
+    if view.anchors is not None:
+        _draw_leaders(ax, view.anchors[table.node_index], centres, view, size)
+    halo = [withStroke(linewidth=1.2, foreground="white", alpha=0.75)]
+    for symbol, centre in zip(table.coordinates.index, centres, strict=True):
+        place = (centre - [0, 0.18 * size]) * view.scale
+        text = _TileText(place, symbol, 0.52 * size, view.scale[0], "#222222")
+        ax.add_artist(text).set_path_effects(halo)
+
+
+def mark_tiles(ax: Axes, view: View, nodes: Indices, **style: Any) -> None:
+    """Lay an outline or a hatching over some of the tiles, under their labels."""
+    shapes = [_shape(centre, view, 0.94) for centre in view.centres[nodes]]
+    ax.add_collection(PatchCollection(shapes, fc="none", zorder=4.5, **style), autolim=False)
 
 
 def _draw_leaders(ax: Axes, anchors: Array, centres: Array, view: View, size: float) -> None:
@@ -144,7 +170,7 @@ def draw_key(ax: Axes, view: View, coloring: Coloring) -> None:
         return
     key = coloring.classes | ({"no value": coloring.missing} if coloring.values.hasnans else {})
     handles = [Patch(fc=color, ec=_OUTLINE, lw=0.5) for color in key.values()]
-    labels = list(map(str, key))
+    labels = [class_label(label, coloring.title) for label in key]
     options: dict[str, Any] = {"handlelength": 1.1, "handleheight": 1.2, "handletextpad": 0.5}
     # Families and other long names explain themselves.
     longest = min(max(map(len, labels)), 30)

@@ -43,7 +43,7 @@ def test_a_landscape_is_in_the_propertys_unit_and_peaks_where_it_does():
     table = load_table("square")
     ax = plot_landscape(table, "melting_point", unit="K")
     (bar,), values = ax.child_axes, table.properties["melting_point"]
-    assert (bar.get_ylabel(), ax.get_title()) == ("K", "melting_point")
+    assert (bar.get_ylabel(), ax.get_title()) == ("K", "Melting point")
     assert bar.get_ylim() == pytest.approx((values.min(), values.max()))
     bands, place = ax.collections[1], {text.get_text(): text.get_position() for text in ax.texts}
 
@@ -61,7 +61,8 @@ def test_a_landscape_is_in_the_propertys_unit_and_peaks_where_it_does():
 def test_a_grid_has_a_panel_each_and_no_label_strays_into_the_next():
     names = ["density", "g", "length_scale"]
     figure = plot_landscapes("square", names, units={"density": "g/cm³"}, n_columns=2)
-    assert [ax.get_title() for ax in figure.axes] == names
+    titles = ["Density of the condensed element", "Local amplitude g", "Local length scale"]
+    assert [ax.get_title() for ax in figure.axes] == titles
     assert [ax.child_axes[0].get_ylabel() for ax in figure.axes] == ["g/cm³", "", ""]
     boxes = [ax.get_tightbbox() for ax in figure.axes]
     assert [box.count_overlaps(boxes) for box in boxes] == [1, 1, 1]

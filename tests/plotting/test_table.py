@@ -141,14 +141,16 @@ def test_values_are_matched_by_symbol_and_gaps_are_white(make_table):
     assert [text.get_color() for text in ax.texts[::2]] == ["white", "black", "black", "black"]
 
 
-@pytest.mark.parametrize("classes", [(True, False), (1, 0), ("_a", "b")])
-def test_classes_take_your_colours(make_table, classes):
+@pytest.mark.parametrize(
+    ("classes", "prefix"), [((True, False), "class "), ((1, 0), "class "), (("_a", "b"), "")]
+)
+def test_classes_take_your_colours(make_table, classes, prefix):
     values, palette = (dict(zip(*pair, strict=True)) for pair in [("HB", classes), (classes, "rb")])
     ax = plot_table(make_table("square", 5), values, cmap=palette)
     expected = [to_rgba(color) for color in "rwwwb"]
     np.testing.assert_allclose(artist(ax, "tiles").get_facecolors(), expected)
     legend = [text.get_text() for text in ax.get_legend().get_texts()]
-    assert legend == [*map(str, classes), "no value"]
+    assert legend == [*(f"{prefix}{label}" for label in classes), "no value"]
 
 
 def test_draws_into_given_axes_and_changes_no_settings():
