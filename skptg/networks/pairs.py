@@ -17,7 +17,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils import gen_batches
 
-from skptg._support.jit import compiled
 from skptg._support.types import Array, Indices
 
 from .perceptron import Backward, Layers, backward, forward, initial_perceptron
@@ -170,9 +169,11 @@ def _round(talk: Layers, update: Layers, batch: Mixtures, vectors: Array) -> tup
     updating = forward(update, np.hstack([vectors, means @ messages]))
 
     def back(slope: Array) -> tuple[Layers, Array]:
+        from .pair_slopes import pair_slopes  # loads the compiler, which predicting must not
+
         of_update, inner = backward(update, updating, slope)
         own, heard = inner @ update[0][:width].T, inner @ update[0][width:].T
-        said = _pair_slopes(messages, batch.listeners, batch.speakers, means.data, heard)
+        said = pair_slopes(messages, batch.listeners, batch.speakers, means.data, heard)
         return backward(talk, talking, said)[0] + of_update, slope + own + said @ talk[0].T
 
     return vectors + updating[-1], back
@@ -190,20 +191,3 @@ def _readout(each: Layers, head: Layers, batch: Mixtures, vectors: Array) -> tup
         return backward(each, by_component, slope)[0] + of_head, slope @ each[0].T
 
     return by_row[-1], back
-
-
-@compiled
-def _pair_slopes(
-    messages: Array, listeners: Indices, speakers: Indices, weights: Array, slope: Array
-) -> Array:
-    """Return the slope at each component's two halves of a message, as listener and as speaker."""
-    width = slope.shape[1]
-    halves = np.zeros((len(slope), 2 * width), slope.dtype)
-    for pair in range(len(messages)):
-        message, heard, weight = messages[pair], slope[listeners[pair]], weights[pair]
-        listener, speaker = halves[listeners[pair], :width], halves[speakers[pair], width:]
-        for unit in range(width):
-            part = weight * heard[unit] * np.float32(message[unit] > 0)
-            listener[unit] += part
-            speaker[unit] += part
-    return halves
