@@ -68,6 +68,7 @@ FIGURES = {
     "plot_cylinder": lambda: plotting.plot_table("cylinder"),
     "plot_cone": lambda: plotting.plot_table("cone", view="3d"),
     "plot_cuboid": lambda: plotting.plot_table("cuboid", color="melting_point"),
+    "materials": lambda: plotting.plot_table("materials"),
     "plot_path": atomic_number_path,
     "plot_pca": free_coordinates,
     "plot_landscapes": landscapes,

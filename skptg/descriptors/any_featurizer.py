@@ -1,5 +1,6 @@
 """Running anyone's featurizer on compositions, without hidden errors or process pools."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -16,11 +17,17 @@ from skptg.chemistry import fraction_matrix, parse_formula
 from skptg.chemistry.compositions import Batch, reading_atoms
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.formula.parsing import shown
+from skptg.tables.builtin import MATERIALS, is_materials
 from skptg.tables.sources import as_table, is_learned, is_table_file, needs_targets
-from skptg.tables.table import is_supervised
+from skptg.tables.table import PeriodicTable, is_supervised
 
 from .blocks import covered
 from .featurizer import PeriodicTableFeaturizer
+
+_MATERIALS_SOURCE = (
+    "The table was learned from the formation energies, band gaps, shear moduli and volumes of "
+    "180,000 compounds in the Materials Project and OQMD."
+)
 
 
 def is_matminer(featurizer: Any) -> bool:
@@ -39,17 +46,35 @@ def ignores_the_sample(featurizer: Any) -> bool:
     return fit is BaseFeaturizer.fit or _gives_fractions(featurizer)
 
 
-def refuse_seen_targets(part: Any) -> None:
-    """Raise a ValueError if a descriptor holds a table that was already fitted to targets."""
-    if isinstance(part, PeriodicTableFeaturizer) and is_table_file(part.table):
-        refuse_seen_targets(as_table(part.table))
-    if is_supervised(part):
-        raise ValueError(
-            f"The table {as_table(part).name!r} has seen targets, so its scores on the same rows "
-            "would be too good. Give a SupervisedTableGenerator in its place (to compare, the "
-            "name 'supervised'), which is learned inside each fold. If the table "
-            'came from other data, set table.supervised = False ("supervised": false in its file).'
-        )
+def refuse_seen_targets(featurizer: Any) -> None:
+    """Raise a ValueError if a descriptor holds a table that was already fitted to targets.
+
+    "materials" passes: a hundred places cannot recall any one of its 180,000 compounds.
+    """
+    for table in _supervised_tables(featurizer):
+        if not is_materials(table):
+            raise ValueError(
+                f"The table {table.name!r} has seen targets, so its scores on the same rows would "
+                "be too good. Give a SupervisedTableGenerator in its place (to compare, the name "
+                "'supervised'), which is learned inside each fold. If the table came from other "
+                'data, set table.supervised = False ("supervised": false in its file).'
+            )
+
+
+def learned_from(featurizer: Any) -> str:
+    """Say which shipped knowledge of compounds a descriptor holds, if any."""
+    return _MATERIALS_SOURCE if any(map(is_materials, _supervised_tables(featurizer))) else ""
+
+
+def _supervised_tables(featurizer: Any) -> list[PeriodicTable]:
+    return [as_table(part) for part in _parts(featurizer) if is_supervised(part)]
+
+
+def _parts(part: Any) -> Iterator[Any]:
+    """Yield a descriptor and all that it holds, with the tables that names and files stand for."""
+    yield part
+    if isinstance(part, PeriodicTableFeaturizer) and _names_a_stored_table(part.table):
+        yield as_table(part.table)
     if isinstance(part, MultipleFeaturizer):
         inner = part.featurizers
     elif isinstance(part, BaseEstimator) and not is_matminer(part):
@@ -57,7 +82,11 @@ def refuse_seen_targets(part: Any) -> None:
     else:
         inner = ()
     for member in inner:
-        refuse_seen_targets(member)
+        yield from _parts(member)
+
+
+def _names_a_stored_table(source: Any) -> bool:
+    return is_table_file(source) or (isinstance(source, str) and source == MATERIALS)
 
 
 def fresh(estimator: Any, seed: int, amounts: Amounts = "atoms") -> Any:

@@ -20,6 +20,7 @@ from skptg.descriptors.any_featurizer import (
     fresh,
     ignores_the_sample,
     is_matminer,
+    learned_from,
     refuse_seen_targets,
     tell_task,
 )
@@ -161,6 +162,9 @@ def compare_descriptors(
         y=target,
         folds=folds,
         errors=errors,
+        learned_from={
+            name: text for name, one in featurizers.items() if (text := learned_from(one))
+        },
         task=kind,
         estimator=model_name,
         confidence=confidence,

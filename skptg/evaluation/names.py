@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 from skptg import descriptors, tables
 from skptg.chemistry import fraction_matrix
 from skptg.tables import TABLE_NAMES, PeriodicTable
+from skptg.tables.builtin import MATERIALS
 
 
 def _on_table(table: Any) -> Any:
@@ -25,7 +26,7 @@ def _element_property(preset: str) -> Any:
 
 
 _MAKERS: dict[str, Callable[[], Any]] = {
-    **{name: partial(_on_table, name) for name in TABLE_NAMES},
+    **{name: partial(_on_table, name) for name in (*TABLE_NAMES, MATERIALS)},
     "pca": lambda: _on_table(PCA(2)),
     "pca3": lambda: _on_table(PCA(3)),
     # The exact method is quick on a hundred points, and does not depend on the number of threads.

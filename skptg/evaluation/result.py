@@ -1,6 +1,6 @@
 """The result of a comparison of descriptors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -40,6 +40,8 @@ class Comparison:
         The score that ranks the descriptors.
     scale : {"linear", "log"}
         With "log", the scores are of log₁₀ y. The predictions are in the unit of y.
+    learned_from : dict
+        For each descriptor that was learned from other compounds' properties, which those were.
     """
 
     scores: pd.DataFrame
@@ -52,6 +54,7 @@ class Comparison:
     confidence: float
     metric: str
     scale: str
+    learned_from: dict[str, str] = field(default_factory=dict)
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -87,6 +90,14 @@ class Comparison:
         summary = totals.join(differences).reindex([*differences.index, *self.errors])
         summary["error"] = [self.errors.get(name, "") for name in summary.index]
         return summary.astype({"n_features": "Int64"})
+
+    @property
+    def notes(self) -> list[str]:
+        """What to read beside the ranking: what descriptors were learned from, and failures."""
+        return [
+            *(f"{name}: {text}" for name, text in self.learned_from.items()),
+            *(f"{name} failed: {error}" for name, error in self.errors.items()),
+        ]
 
     def against(self, reference: str) -> pd.DataFrame:
         """Return each descriptor's score less that of `reference`, with a paired interval.
@@ -138,7 +149,7 @@ class Comparison:
                 f"{self.estimator} on {len(self.y):,} rows in {len(self.folds)} folds, "
                 f"ranked by {self.metric_label}",
                 pd.DataFrame(columns).rename_axis(None).to_string(),
-                *(f"{name} failed: {error}" for name, error in self.errors.items()),
+                *self.notes,
             ]
         )
 

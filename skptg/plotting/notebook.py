@@ -94,7 +94,7 @@ def comparison_html(result: Comparison) -> str:
         f"{result.estimator} on {len(result.y):,} rows in {len(result.folds)} folds. "
         f"The difference is in {result.metric_label}, from the best, "
         f"with its {100 * result.confidence:g}% interval.",
-        *(f"{name} failed: {error}" for name, error in result.errors.items()),
+        *result.notes,
     ]
     return as_is(table + "".join(f"<p>{escape(note)}</p>" for note in notes))
 

@@ -11,7 +11,9 @@ from skptg.gtm.layouts import Layout
 from .table import PeriodicTable
 
 LEARNED_NAMES = ("square", "cone", "cylinder", "cuboid")
+#: The built-in tables that have seen no target.
 TABLE_NAMES = ("standard", *LEARNED_NAMES)
+MATERIALS = "materials"
 FOLDER = Path(__file__).parent / "data"
 
 
@@ -20,10 +22,11 @@ def load_table(name: str) -> PeriodicTable:
 
     Parameters
     ----------
-    name : {"standard", "square", "cone", "cylinder", "cuboid"}
+    name : {"standard", "square", "cone", "cylinder", "cuboid", "materials"}
         "standard" holds all 118 elements by group and period, with the f-block spread over
-        groups from 3 to below 4. The others hold H–Lr, and were learned from
-        :func:`~skptg.datasets.load_elements`.
+        groups from 3 to below 4. The others hold H–Lr. "materials" was learned from the
+        properties of compounds in the Materials Project and OQMD, and is marked as `supervised`.
+        The rest were learned from :func:`~skptg.datasets.load_elements`.
 
     Returns
     -------
@@ -34,12 +37,17 @@ def load_table(name: str) -> PeriodicTable:
     >>> load_table("standard").coordinates.loc["Fe"].tolist()
     [8.0, 4.0]
     """
-    if name not in TABLE_NAMES:
+    if name not in (names := (*TABLE_NAMES, MATERIALS)):
         raise ValueError(
-            f"Unknown table {name!r}. Choose from {', '.join(TABLE_NAMES)}, "
+            f"Unknown table {name!r}. Choose from {', '.join(names)}, "
             "or read a file with PeriodicTable.load."
         )
     return _standard_table() if name == "standard" else PeriodicTable.load(FOLDER / f"{name}.json")
+
+
+def is_materials(table: PeriodicTable) -> bool:
+    """Return whether a table has the coordinates of the built-in "materials", whatever its name."""
+    return table.coordinates.equals(load_table(MATERIALS).coordinates)
 
 
 def _standard_table() -> PeriodicTable:

@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from skptg import PeriodicTableFeaturizer, SupervisedTableGenerator, compare_descriptors, load_table
 from skptg.chemistry import fraction_matrix
 from skptg.datasets import load_formation_enthalpies
+from skptg.evaluation.names import DEFAULT_DESCRIPTORS
 
 ALLOYS = [f"Mg{a}B{b}W{c}" for a, b, c in np.random.default_rng(0).integers(1, 30, (40, 3))]
 BORON = fraction_matrix(ALLOYS, amounts="weight").toarray()[:, 4]
@@ -49,6 +50,24 @@ def test_a_table_that_has_seen_targets_is_refused_until_it_is_said_to_be_from_ot
             compare_descriptors(ALLOYS, BORON, [descriptor])
     table.supervised = False
     assert list(compare_descriptors(ALLOYS, BORON, [table]).summary.index) == [table.name]
+
+
+def test_materials_is_taken_in_any_form_and_its_source_is_stated():
+    table = load_table("materials")
+    assert table.supervised
+    forms = ["materials", table, *nested(PeriodicTableFeaturizer("materials"))]
+    result = compare_descriptors(ALLOYS, BORON, ["cone", *forms], LinearRegression())
+    assert set(result.learned_from) == set(result.summary.index) - {"cone"}
+    for shown in str(result), result._repr_html_():
+        assert "Materials Project and OQMD" in shown
+    assert "materials" not in DEFAULT_DESCRIPTORS
+
+
+def test_a_supervised_table_does_not_pass_by_taking_the_name_materials():
+    table = load_table("cuboid")
+    table.name, table.supervised = "materials", True
+    with pytest.raises(ValueError, match="has seen targets"):
+        compare_descriptors(ALLOYS, BORON, [table])
 
 
 def test_full_is_safe_to_standardise_on_few_rows():

@@ -97,7 +97,7 @@ def test_the_standard_table_agrees_with_pymatgen():
     assert len(coordinates) == 118
 
 
-@pytest.mark.parametrize("name", LEARNED_NAMES)
+@pytest.mark.parametrize("name", [*LEARNED_NAMES, "materials"])
 def test_built_in_tables_never_change(name):
     """Users store descriptors under these tables' names."""
     coordinates = load_table(name).coordinates
@@ -106,12 +106,14 @@ def test_built_in_tables_never_change(name):
     checksum = np.sum(
         np.arange(1, 104) ** 2 @ coordinates.to_numpy() * np.sqrt([2, 3, 5])[: coordinates.shape[1]]
     )
-    assert checksum == pytest.approx(
-        {"square": 274298.673, "cone": -212591.383, "cylinder": 323853.539, "cuboid": 511450.178}[
-            name
-        ],
-        abs=1e-3,
-    )
+    expected = {
+        "square": 274298.673,
+        "cone": -212591.383,
+        "cylinder": 323853.539,
+        "cuboid": 511450.178,
+        "materials": -313341.964,
+    }
+    assert checksum == pytest.approx(expected[name], abs=1e-3)
 
 
 def test_landscapes_follow_the_property_in_its_own_units():
