@@ -4,9 +4,11 @@ Run `python scripts/draw_figures.py`, with the names of some figures to redraw o
 """
 
 import sys
+from functools import cache
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import pandas as pd
 from PIL import Image
 from sklearn.decomposition import PCA
 from sklearn.model_selection import train_test_split
@@ -43,7 +45,7 @@ def free_coordinates():
 
 def landscapes():
     shown = ["electron_negativity", "melting_point", "covalent_radius_cordero", "length_scale"]
-    return plotting.plot_landscapes("square", shown, units=ELEMENTS.units)
+    return plotting.plot_landscapes("square", shown)
 
 
 def compounds():
@@ -63,6 +65,12 @@ def predictions():
     return plotting.plot_predictions(y_test, model.predict(test), intervals=intervals, label=LABEL)
 
 
+@cache
+def enthalpy_model():
+    y = pd.Series(ENTHALPIES, name=LABEL)
+    return skptg.PeriodicTableRegressor(random_state=0).fit(FORMULAS, y)
+
+
 FIGURES = {
     "table": learned_tables,
     "plot_cylinder": lambda: plotting.plot_table("cylinder"),
@@ -75,6 +83,8 @@ FIGURES = {
     "plot_compounds": compounds,
     "plot_comparison": comparison,
     "plot_predictions": predictions,
+    "plot_importances": lambda: plotting.plot_importances(enthalpy_model().explain(), metric="MAE"),
+    "plot_substitutions": lambda: enthalpy_model().plot_substitutions("BaTiO3", "Ba"),
     "plot_trace": lambda: plotting.plot_trace(skptg.GTMLDLVTransformer(random_state=0).fit(PAPER)),
 }
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 @options.formula_options
 @options.bad_rows_option
 @options.plot_option()
+@options.report_option
 @options.seed_option
 @options.jobs_option
 @options.input_files("train")
@@ -40,6 +41,7 @@ def fit(
     formula_options: FormulaOptions,
     bad_rows: Path | None,
     plot: Path | None,
+    report: Path | None,
     seed: int,
     jobs: int,
 ) -> None:
@@ -62,5 +64,4 @@ def fit(
     training.train(model, examples)
     model.save(output)
     training.note_validation(model)
-    if plot:
-        training.draw_validation(model, plot)
+    training.write_validation(model, plot, report)

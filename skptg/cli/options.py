@@ -180,6 +180,13 @@ def plot_option(*more_suffixes: str) -> Decorator:
     return click.option("--plot", type=OutputPath(*suffixes), help=text)
 
 
+report_option = click.option(
+    "--report",
+    type=OutputPath(".html", ".htm"),
+    help="Write a page on the model's validation to this file (.html).",
+)
+
+
 def split_at_commas(
     ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 ) -> list[str]:

@@ -46,6 +46,7 @@ _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 @options.on_error_option
 @options.output_option()
 @options.plot_option()
+@options.report_option
 @options.prefix_option
 @options.seed_option
 @options.jobs_option
@@ -63,6 +64,7 @@ def predict(
     on_error: OnError,
     output: Path | None,
     plot: Path | None,
+    report: Path | None,
     prefix: str,
     seed: int,
     jobs: int,
@@ -103,18 +105,17 @@ def predict(
             raise ValueError("--coverage is for quantities, but the model predicts classes.")
 
         remedy = "--on-error nan leaves their predictions empty."
-        report = BadRowReport(on_error == "nan", remedy, write_list)
-        batches = read_new(new, given, expected, report)
+        unusable = BadRowReport(on_error == "nan", remedy, write_list)
+        batches = read_new(new, given, expected, unusable)
         # Whatever is wrong with NEW's columns or first rows should show before the training.
         first = next(batches)
         if examples:
             check_names(first[0], prefix)
             training.train(model, examples)
         training.note_validation(model)
-        if plot:
-            training.draw_validation(model, plot)
+        training.write_validation(model, plot, report)
         write_tables(with_predictions(chain([first], batches), model, coverage, prefix), output)
-    report.close("have empty predictions")
+    unusable.close("have empty predictions")
 
 
 def _is_meant_as_model(path: Path) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from skptg import PeriodicTableClassifier, PeriodicTableRegressor
+from skptg import PeriodicTableClassifier, PeriodicTableRegressor, plotting
 from skptg.cli.examples import Examples
 from skptg.cli.learning_options import Bounds, Learning
 from skptg.cli.messages import is_watched, naming_target, note
@@ -72,25 +72,12 @@ def note_validation(model: Any) -> None:
         note(f"Cross-validation of {name}:\n{cells.to_string(col_space=12)}")
 
 
-def draw_validation(model: Any, path: Path) -> None:
-    """Draw each target's held-out predictions against what was measured."""
-    from sklearn.metrics import ConfusionMatrixDisplay
-
-    from skptg import plotting
-    from skptg.cli.panels import panels
-    from skptg.plotting.canvas import plain
-
-    with panels(len(model.models_), (4.4, 4.4), path) as axes:
-        for one, ax in zip(model.models_, axes, strict=True):
-            pair = one.validation["observed"], one.validation["predicted"]
-            if isinstance(model, PeriodicTableRegressor):
-                plotting.plot_predictions(*pair, label=one.name or "value", ax=ax)
-            else:
-                names = [plain(str(label)) for label in one.classes]
-                ConfusionMatrixDisplay.from_predictions(
-                    *pair, labels=one.classes, display_labels=names, ax=ax, colorbar=False
-                )
-                ax.set_title(plain(f"{one.name or 'classes'}, held out"))
+def write_validation(model: Any, plot: Path | None, report: Path | None) -> None:
+    """Write the figure of the held-out predictions, and the report, where they are wanted."""
+    if plot:
+        plotting.save_figure(plotting.plot_validation(model), plot)
+    if report:
+        model.report(report)
 
 
 def _figure(value: float) -> str:

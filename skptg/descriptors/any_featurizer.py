@@ -157,6 +157,7 @@ def _gives_fractions(featurizer: Any) -> bool:
 
 
 def reads_structures(featurizer: Any) -> bool:
+    """Return whether a featurizer is one of matminer's that need a crystal structure."""
     if isinstance(featurizer, MultipleFeaturizer):
         return any(map(reads_structures, featurizer.featurizers))
     modules = (kind.__module__ for kind in type(featurizer).__mro__)

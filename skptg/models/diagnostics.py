@@ -79,28 +79,27 @@ def suspects(model: Any) -> pd.DataFrame:
     observed = results["observed"].to_numpy()
     if hasattr(model, "classes"):
         own = _probabilities(model, results)[observed[:, None] == model.classes]
-        wrong = results.assign(probability=own)[observed != results["predicted"]]
-        worst = wrong.nsmallest(_N_SUSPECTS, "probability")[
-            ["observed", "predicted", "probability"]
-        ]
+        wrong = results[["observed", "predicted"]].assign(probability=own)
+        worst = wrong[observed != results["predicted"]].sort_values("probability", kind="stable")
     else:
         outside = results[(observed < results["lower"]) | (observed > results["upper"])]
         outside = outside[["observed", "predicted", "lower", "upper"]]
         truth, centre, lower, upper = model.transform.apply(outside.to_numpy()).T
         with np.errstate(divide="ignore"):
             miss = np.abs(truth - centre) / np.maximum(upper - centre, centre - lower)
-        worst = outside.assign(miss=miss).nlargest(_N_SUSPECTS, "miss")
+        worst = outside.assign(miss=miss).sort_values("miss", ascending=False, kind="stable")
 
-    domain, rows = model.stack.domain, worst.index.to_numpy()
-    pairs, _ = domain.nearest(
-        domain.training_rows().inputs[rows], model.stack.features.conditions, 2
-    )
+    domain, training = model.stack.domain, model.stack.domain.training_rows()
+    # Repeats of one measurement would crowd out the others.
+    worst = worst[~pd.Index(training.copies()[worst.index]).duplicated()].head(_N_SUSPECTS)
+    rows = worst.index.to_numpy()
+    pairs, _ = domain.nearest(training.inputs[rows], model.stack.features.conditions, 2)
     others = np.where(pairs[:, 0] == rows, pairs[:, 1], pairs[:, 0])
     parts = [
         pd.DataFrame({"formula": domain.formulas[rows]}),
         domain.conditions.iloc[rows],
         worst,
-        pd.DataFrame({"nearest": domain.formulas[others], "nearest_value": domain.values[others]}),
+        pd.DataFrame({"nearest": domain.formulas[others], "its value": domain.values[others]}),
     ]
     frame = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     return frame.set_axis(domain.conditions.index[rows])

@@ -4,13 +4,15 @@ The members that a model chose are fitted to folds that hold out whole families.
 blend stay as they are.
 """
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from skptg._support.parallel import one_thread, run_all
 from skptg._support.types import Array, Indices
@@ -62,9 +64,7 @@ class Refits:
             self.truth = model.transform.apply(self.observed)[:, None]
         self.weights = np.ones(len(self.truth)) if rows.weights is None else rows.weights
         plan = validation_folds(self.rows, _SEED, stratify=self.is_class)
-        self.split, self._plan = next(iter(plan.items()))
-        #: Rows of one unit are no independent evidence.
-        self.units = rows.copies() if self.split == "conditions" else compositions(batch.fractions)
+        self._split, self._plan = next(iter(plan.items()))
 
     @property
     def metric(self) -> str:
@@ -75,11 +75,9 @@ class Refits:
 
     def importances(self) -> pd.DataFrame:
         """Return each group's "importance", its "standard_error", and its worth "alone"."""
-        random, fractions, parts = (
-            np.random.default_rng(_SEED),
-            self.rows.inputs.batch.fractions,
-            [],
-        )
+        random, fractions = np.random.default_rng(_SEED), self.rows.inputs.batch.fractions
+        # The rows of a family are no independent evidence, so the standard error is over families.
+        units, parts = self._units(partial(families, n_needed=_FEWEST_FAMILIES)), []
         for fold in self._folds:
             X, test = fold.examples.X, fold.test
             errors = self._held_out_errors(fold, X[test], test)
@@ -101,14 +99,15 @@ class Refits:
                     "guessed": self._errors(guessed, test),
                 }
                 frame = pd.DataFrame(by_row).mul(self.weights[test], axis=0)
-                parts.append(frame.assign(group=group, unit=self.units[test], n=self.weights[test]))
+                parts.append(frame.assign(group=group, unit=units[test], n=self.weights[test]))
         by_unit = pd.concat(parts).groupby(["group", "unit"], sort=False).sum()
         scores = by_unit.groupby("group", sort=False).apply(_importance)
         return scores.sort_values("importance", ascending=False, kind="stable")
 
     def learning_curve(self) -> pd.Series:
         """Return the held-out error by the mean number of training rows."""
-        turns = np.random.default_rng(_SEED).permutation(self.units.max() + 1)[self.units]
+        units = self._units(compositions)
+        turns = np.random.default_rng(_SEED).permutation(units.max() + 1)[units]
         n_units = min(len(np.unique(turns[fold.train])) for fold in self._folds)
         sizes = [
             size for share in _SHARES if (size := int(share * n_units)) >= _FEWEST_COMPOSITIONS
@@ -132,6 +131,12 @@ class Refits:
         steps = np.array_split(np.arange(len(self.truth)), len(self.truth) // 4096 + 1)
         X = np.vstack([features.transform(self.rows.inputs[rows]) for rows in steps])
         return features, Examples(X, self.truth, self.rows.weights, features.roles)
+
+    def _units(self, grouping: Callable[[csr_array], Indices]) -> Indices:
+        """Return which rows count as one: those of a group or, with few compositions, copies."""
+        if self._split == "conditions":
+            return self.rows.copies()
+        return grouping(self.rows.inputs.batch.fractions)
 
     def _fit(self, train: Indices, test: Indices) -> _Fold:
         if ignores_the_sample(self.recipe.featurizer):

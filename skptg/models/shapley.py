@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 from sklearn.utils import gen_batches
 
-from skptg._support.types import Array, Indices
+from skptg._support.types import Array, Indices, Mask
 from skptg.chemistry.compositions import Batch
 from skptg.chemistry.elements import SYMBOLS
 from skptg.chemistry.inputs import Inputs
@@ -22,7 +22,7 @@ from .stack import Stack
 
 #: Each of these training rows starts one order and its reverse.
 N_STARTS = 32
-_ROWS_PER_STEP = 32
+_PARTS_PER_STEP = 256
 
 
 def explain_rows(model: Any, inputs: Inputs, label: Any) -> pd.DataFrame:
@@ -46,7 +46,10 @@ def explain_rows(model: Any, inputs: Inputs, label: Any) -> pd.DataFrame:
     present, names = np.unique(inputs.batch.fractions.indices), inputs.conditions.columns
     kept = np.r_[present, len(SYMBOLS) + np.arange(len(names))]
     parts = np.empty((len(inputs), len(kept)))
-    for step in gen_batches(len(inputs), _ROWS_PER_STEP) if len(inputs) else ():
+    n_parts = np.diff(inputs.batch.fractions.indptr).max(initial=1) + len(names)
+    for step in (
+        gen_batches(len(inputs), int(_PARTS_PER_STEP // n_parts) + 1) if len(inputs) else ()
+    ):
         values = _shapley_values(predict, starts, at_starts, inputs[step], at_rows[step])
         parts[step] = values[np.arange(len(values)), :, outputs[step]][:, kept]
     columns = [SYMBOLS[column] for column in present]
@@ -96,7 +99,7 @@ def _shapley_values(
         players = np.flatnonzero(np.r_[own, np.ones(n_conditions)])
         ranks = turns[:, players].argsort(axis=1).argsort(axis=1)
         # An order's first and last predictions are known, which leaves the steps between.
-        is_in = np.zeros((len(turns), len(players) - 1, turns.shape[1]), bool)
+        is_in: Mask = np.zeros((len(turns), len(players) - 1, turns.shape[1]), bool)
         is_in[:, :, players] = ranks[:, None] < np.arange(1, len(players))[:, None]
         is_in, start = is_in.reshape(-1, turns.shape[1]), start_of.repeat(len(players) - 1)
         orders.append((players, ranks))
@@ -116,7 +119,7 @@ def _shapley_values(
     return values
 
 
-def _between(starts: Array, own: Array, is_in: np.ndarray) -> csr_array:
+def _between(starts: Array, own: Array, is_in: Mask) -> csr_array:
     """Return compositions in which the elements that are in have a row's `own` fractions.
 
     The row's other elements keep the start's fractions, and the rest of the start gives way.

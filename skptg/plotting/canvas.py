@@ -24,16 +24,14 @@ def plain(text: object, width: int = 60) -> str:
 
 
 def short_number(value: float) -> str:
-    """Return a number to three figures, or fewer where a power of ten takes up the room."""
+    """Return a number in few enough characters for a tile."""
     if value and not 0.01 <= abs(value) < 1e5:
-        return (
-            np.format_float_scientific(value, 0, trim="-", exp_digits=1)
-            .replace("+", "")
-            .replace("-", "−")
-        )
-    return (f"{value:.0f}" if abs(value) >= 100 else f"{value:.{2 + (abs(value) >= 1)}g}").replace(
-        "-", "−"
-    )
+        digits = np.format_float_scientific(value, 0, trim="-", exp_digits=1).replace("+", "")
+    elif abs(value) >= 100:
+        digits = f"{value:.0f}"
+    else:
+        digits = f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}"
+    return digits.replace("-", "−")
 
 
 def class_label(label: object, name: object = None) -> str:

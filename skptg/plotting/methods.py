@@ -23,7 +23,7 @@ _MEMBERS = {
 }
 _HELD_OUT = {
     "family": "whole families of similar compositions",
-    "composition": "compositions",
+    "composition": "single compositions",
     "conditions": "sets of conditions",
     "cluster": "clusters of similar chemistry",
     "element": "all the compounds of some elements",
@@ -44,7 +44,7 @@ def methods(model: Any, one: Any) -> str:
         f"We modelled {target} with skptg {model.skptg_version_}, from {len(domain.values):,} rows "
         f"that hold {len(domain.elements)} elements.",
         f"Each composition was described by {_descriptors(model, stack.features)}.",
-        f"The conditions were {_listed(conditions)}." if conditions else "",
+        f"The model was also given {_listed(conditions)}." if conditions else "",
         f"Greedy ensemble selection ({_CARUANA}) on out-of-fold predictions chose "
         f"{'a blend of ' * (len(kinds) > 1)}{_listed(list(kinds))}.",
         f"Cross-validation held out {_listed([_HELD_OUT[kind] for kind in one.summary.index])}"

@@ -21,8 +21,9 @@ _STYLE = """
 .skptg-report img {display: block; max-width: 100%; margin: 0.5em auto}
 .skptg-report .scrolls {overflow-x: auto}
 .skptg-report table {border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums}
-.skptg-report th, .skptg-report td {padding: 0.3em 0.6em; text-align: right; color: inherit;
+.skptg-report th, .skptg-report td {padding: 0.3em 0.5em; text-align: right; color: inherit;
   background: white; border-bottom: 1px solid #d9dde3}
+.skptg-report td.long {min-width: 10em}
 .skptg-report thead th {vertical-align: bottom}
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -37,22 +38,22 @@ def table(frame: pd.DataFrame) -> str:
     """Return a frame as a table, with its index as the first column."""
     frame = frame.reset_index(allow_duplicates=True)
     head = "".join(text("th", name) for name in frame.columns)
-    rows = ("".join(text("td", _cell(one)) for one in row) for row in frame.itertuples(index=False))
+    rows = ("".join(_cell(one) for one in row) for row in frame.itertuples(index=False))
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<div class="scrolls"><table><thead><tr>{head}</tr></thead>{body}</table></div>'
 
 
 def _cell(value: Any) -> str:
-    if not isinstance(value, float):
-        return "" if value is None else str(value)
-    return "" if pd.isna(value) else number(value)
+    if isinstance(value, float):
+        value = "" if pd.isna(value) else number(value)
+    # A long formula with spaces would otherwise break at every one.
+    return f"<td{' class=long' * (len(str(value)) > 20)}>{escape(str(value))}</td>"
 
 
 def number(value: float) -> str:
     """Return a number to three figures, but whole if it is large."""
-    return (f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}").replace(
-        "-", "−", value < 0
-    )
+    digits = f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+    return digits.replace("-", "−")
 
 
 def image(figure: Figure, description: str) -> str:

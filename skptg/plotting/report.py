@@ -32,7 +32,7 @@ _SPLITS = {
     "element": "a new element",
 }
 _SCORES = {
-    "n_rows": "held-out rows",
+    "n_rows": "predictions",
     "log10_mae": "MAE of log10",
     "baseline_log10_mae": "baseline MAE of log10",
     "mae": "MAE",
@@ -158,10 +158,11 @@ def _by_element(model: Any) -> Iterator[str]:
     name = "share misclassified"
     if not hasattr(model, "classes"):
         name = "MAE of log10" if model.transform.is_log else "MAE"
-    standard, ax = load_table("standard"), _figure(9.2, 4.9).subplots()
+    standard, figure = load_table("standard"), _figure(9.2, 4.9)
     view, coloring = make_view(standard, "auto"), color_elements(standard, errors.rename(name))
     notes = coloring.values.map(short_number, na_action="ignore").fillna("").tolist()
-    draw_tiles(draw_frame(view, ax), standard, view, coloring.fills, numbers=notes)
+    ax = draw_frame(view, figure.subplots())
+    draw_tiles(ax, standard, view, coloring.fills, numbers=notes)
     draw_key(ax, view, coloring)
     yield text("h3", "Error by element")
     yield text(
@@ -169,7 +170,7 @@ def _by_element(model: Any) -> Iterator[str]:
         "The held-out error of the rows that hold each element. One that is in fewer than "
         f"{_FEWEST_FOR_ELEMENT} of them is white.",
     )
-    yield image(ax.figure, "The periodic table, coloured by held-out error")
+    yield image(figure, "The periodic table, coloured by held-out error")
 
 
 def _importances(refits: Refits) -> Iterator[str]:

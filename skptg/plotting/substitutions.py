@@ -62,7 +62,9 @@ def plot_substitutions(
     table, everything = as_table(table), model.substitutions(compound, element, share=share)
     one, results = _of_target(model, everything, target)
     results = results.reindex(table.coordinates.index)
-    predicted = results["predicted"].rename("predicted" if one.name is None else one.name)
+    predicted = results["predicted"].rename(
+        f"predicted {'' if one.name is None else one.name}".strip()
+    )
     if "probability" in results:
         # Every class keeps its colour, whichever of them are predicted.
         classes = color_classes(pd.Series(one.classes), cmap).classes

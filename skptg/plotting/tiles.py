@@ -128,7 +128,7 @@ def draw_symbols(ax: Axes, table: PeriodicTable, view: View, size: float) -> Non
     centres = view.centres[table.node_index]
     if view.anchors is not None:
         _draw_leaders(ax, view.anchors[table.node_index], centres, view, size)
-    halo = [withStroke(linewidth=1.2, foreground="white", alpha=0.75)]
+    halo: list[Any] = [withStroke(linewidth=1.2, foreground="white", alpha=0.75)]
     for symbol, centre in zip(table.coordinates.index, centres, strict=True):
         place = (centre - [0, 0.18 * size]) * view.scale
         text = _TileText(place, symbol, 0.52 * size, view.scale[0], "#222222")
@@ -174,7 +174,8 @@ def draw_key(ax: Axes, view: View, coloring: Coloring) -> None:
     options: dict[str, Any] = {"handlelength": 1.1, "handleheight": 1.2, "handletextpad": 0.5}
     # Families and other long names explain themselves.
     longest = min(max(map(len, labels)), 30)
-    options |= {"title": plain(coloring.title if longest < 6 else ""), "title_fontsize": 9}
+    needs_title = longest < 6 and labels == list(map(str, key))
+    options |= {"title": plain(coloring.title if needs_title else ""), "title_fontsize": 9}
     width, height = _page_size(view)
     if view.anchors is not None or height > 0.8 * width:
         options |= {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}

@@ -73,7 +73,7 @@ def _draw_confusion(counts: pd.DataFrame, name: Any, ax: Axes) -> None:
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0).to_numpy()
     scale = continuous_scale(0, 1, "Blues")
     edges = np.arange(len(counts) + 1) - 0.5
-    ax.pcolormesh(edges, edges, shares, cmap=scale.get_cmap(), norm=scale.norm, ec="white", lw=0.5)
+    ax.pcolormesh(edges, edges, shares, cmap="Blues", vmin=0, vmax=1, ec="white", lw=0.5)
     if len(counts) <= _MOST_CLASSES_WITH_COUNTS:
         inks, size = ink_on(scale.to_rgba(shares.ravel())), min(11, 100 / len(counts))
         for ((row, column), count), ink in zip(np.ndenumerate(counts), inks, strict=True):

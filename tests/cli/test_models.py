@@ -334,3 +334,14 @@ def test_a_model_is_not_written_over_a_table():
 )
 def test_a_second_value_does_not_replace_the_first(command):
     assert "takes one --" in refusal(command)
+
+
+def test_fit_and_predict_write_the_report_and_a_plot_of_held_out_rows():
+    run("fit lab.csv --with T -o m.skptg --report fit.html --plot fit.svg")
+    run("predict m.skptg new.csv --report predict.html")
+    page = Path("fit.html").read_text(encoding="utf-8")
+    assert "Suspected data errors" in page
+    assert page == Path("predict.html").read_text(encoding="utf-8")
+    figure = Path("fit.svg").read_text(encoding="utf-8")
+    assert "Held out by" in figure
+    assert "within interval" in figure

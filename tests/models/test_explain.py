@@ -196,7 +196,7 @@ def test_a_planted_slip_is_the_first_suspect_and_more_rows_help():
     (one,) = model.models_
     worst = diagnostics.suspects(one)
     assert (worst.index[0], worst["formula"].iloc[0]) == (17, FORMULAS[15])
-    assert worst["nearest_value"].iloc[0] != y[17]
+    assert worst["its value"].iloc[0] != y[17]
     errors = (model.validation_["observed"] - model.validation_["predicted"]).abs()
     oxides = errors[fraction_matrix(FORMULAS)[:, [7]].toarray().ravel() > 0]
     assert_allclose(diagnostics.error_by_element(one).loc["O"], [len(oxides), oxides.mean()])
