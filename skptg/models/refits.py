@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from sklearn.ensemble import ExtraTreesRegressor
 
-from skptg._support.parallel import one_thread, run_all
+from skptg._support.parallel import run_all
 from skptg._support.types import Array, Indices
 from skptg.chemistry.formula import Amounts
 from skptg.descriptors.any_featurizer import ignores_the_sample
-from skptg.ensemble import Forest, Stacker
+from skptg.ensemble import Stacker
 from skptg.ensemble.members import Examples, fit_member
 from skptg.model_selection.groups import compositions, families
 
@@ -35,7 +36,7 @@ _MOST_SHUFFLES = 8
 _FEWEST_FAMILIES = 8
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
 _FEWEST_COMPOSITIONS = 10
-_TREES_ALONE = 16
+_ROWS_ALONE = 2000
 
 
 class _Fold(NamedTuple):
@@ -168,12 +169,12 @@ class Refits:
 
     def _from_alone(self, fold: _Fold, columns: Indices) -> Array:
         """Return the held-out predictions of a small forest that sees only these columns."""
-        X, train = fold.examples.X[:, columns], fold.train
-        with one_thread():
-            forest = Forest(_TREES_ALONE, random_state=_SEED)
-            return forest.fit(X[train], self.truth[train], self.weights[train]).predict(
-                X[fold.test]
-            )
+        train = np.random.default_rng(_SEED).permutation(fold.train)[:_ROWS_ALONE]
+        X, new = (fold.examples.X[np.ix_(rows, columns)] for rows in (train, fold.test))
+        # To one group, all other causes are noise, which leaves of single rows would follow.
+        forest = ExtraTreesRegressor(16, min_samples_leaf=4, max_features=0.3, random_state=_SEED)
+        forest.fit(X, self.truth[train].squeeze(), self.weights[train])
+        return forest.predict(new).reshape(len(new), -1)
 
     def _held_out_errors(self, fold: _Fold, X: Array, rows: Indices) -> Array:
         blend = fold.stacker.combine(X).predicted

@@ -10,6 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.legend import Legend
 from matplotlib.patches import Patch
+from matplotlib.patheffects import withStroke
 
 from skptg.tables import PeriodicTable, as_table
 
@@ -19,7 +20,12 @@ from .tiles import draw_empty_nodes, draw_frame, draw_key, draw_tiles, mark_tile
 from .views import make_view
 
 _HATCH = "////"
-_MEASURED: dict[str, Any] = {"ec": "black", "lw": 1.6}
+# A light line within a dark one shows on any colour.
+_MEASURED: dict[str, Any] = {
+    "ec": "white",
+    "lw": 1,
+    "path_effects": [withStroke(linewidth=3, foreground="black")],
+}
 
 
 def plot_substitutions(

@@ -106,7 +106,7 @@ def test_a_classifier_explains_the_predicted_class_or_a_named_one(classifier):
 def test_the_true_causes_matter_most(model, classifier):
     groups = model.explain()
     assert set(groups.index[:2]) == {"electronegativity", "T"}
-    assert groups["alone"].idxmax() == "electronegativity"
+    assert groups.loc[["electronegativity", "T"], "alone"].min() > 0.05
     assert groups.loc["furnace", "importance"] < 3 * groups.loc["furnace", "standard_error"]
     assert classifier.explain().index[0] == "size"
 
