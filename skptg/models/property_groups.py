@@ -14,6 +14,7 @@ from .shapley import told_apart
 
 # A column goes to the first group that its label matches. The patterns know matminer's labels too.
 _PATTERNS = {
+    "pretrained estimates": r"^estimated ",
     "charge balance": r"charge|imbalance|anion|oxidation",
     "amounts": r"fraction|number of elements|mixing entropy|\d-norm",
     "mixing enthalpy": r"miedema|work function|electron density",
