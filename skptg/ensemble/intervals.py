@@ -13,10 +13,13 @@ from skptg._support.types import Array, Indices, Mask
 
 from .held_out import FAR_KINDS, HeldOut, Prediction
 
-_FEWEST_REPEATS = 20
+_FEWEST_ERRORS = 20
 _ALWAYS_OFFERED = 0.95
 # Past the usual distance, the expected error grows by this factor over this much more distance.
-_GROWTH, _RAMP = 1.7, 0.35
+_GROWTH, _RAMP = 1.6, 0.35
+# The share of the predictions, at each end, whose errors are calibrated apart.
+_TAIL = 0.2
+NO_TAILS = np.array([[0.0], [1.0]])
 
 
 class Intervals(NamedTuple):
@@ -31,8 +34,9 @@ class Intervals(NamedTuple):
 
     #: The expected error's coefficient for each of `_covariates`.
     coefficients: Array
-    #: The median target, and how far from it 95% of the targets lie.
-    centre: float
+    #: A factor on the expected error, by the prediction: a row of predictions, and one of factors.
+    tail_factors: Array
+    #: How far from their median 95% of the targets lie.
     target_spread: float
     usual_distance: float
     #: Sorted scores, and the distance that each set of them is for.
@@ -44,22 +48,25 @@ class Intervals(NamedTuple):
     @classmethod
     def of(cls, held: HeldOut, truth: Array, repeat_errors: Array) -> Self:
         """Calibrate on held-out predictions. `truth` has the values of all the training rows."""
-        centre, prediction = float(np.median(truth)), held.prediction
+        prediction, is_near = held.prediction, ~np.isin(held.kinds, FAR_KINDS)
         errors = np.abs(truth[held.rows] - prediction.predicted[:, 0])
-        coefficients = _fit_errors(_covariates(prediction, centre), errors)
-        spread = float(np.quantile(np.abs(truth - centre), 0.95)) or float(np.ptp(truth))
-        usual = held.usual_distance(0.85)
-        bare = cls(coefficients, centre, spread, usual, [], np.empty(0), repeat_errors)
-        scores = (errors - bare._prior(prediction)).clip(0) / bare._expected_error(prediction)
+        coefficients = _fit_errors(_covariates(prediction), errors)
+        spread = float(np.quantile(np.abs(truth - np.median(truth)), 0.95)) or float(np.ptp(truth))
+        usual, none = held.usual_distance(0.85), np.empty(0)
+        bare = cls(coefficients, NO_TAILS, spread, usual, [], none, none)
+        scores = bare._scores(prediction, errors)
+        tails = _tail_factors(prediction.predicted[is_near, 0], scores[is_near])
+        bare = bare._replace(tail_factors=tails)
+        scores = bare._scores(prediction, errors)
 
         kinds = [rows for kind, rows in held.by_kind().items() if kind not in FAR_KINDS][::-1]
         distances = np.maximum.accumulate([np.median(prediction.distance[own]) for own in kinds])
-        if (is_far := np.isin(held.kinds, FAR_KINDS) & (prediction.distance > usual)).sum() >= 20:
+        if (is_far := ~is_near & (prediction.distance > usual)).sum() >= _FEWEST_ERRORS:
             kinds, distances = (
                 [*kinds, kinds[-1], is_far],
                 np.r_[distances, usual, (1 + _RAMP) * usual],
             )
-        if len(repeat_errors) < _FEWEST_REPEATS:
+        if len(repeat_errors) < _FEWEST_ERRORS:
             repeat_errors = errors[kinds[0]]
         return bare._replace(
             scores=[np.sort(scores[own]) for own in kinds],
@@ -99,28 +106,42 @@ class Intervals(NamedTuple):
 
     def _expected_error(self, prediction: Prediction) -> Array:
         growth = np.interp(self._excess(prediction), [0, _RAMP], [1, _GROWTH])
-        return _covariates(prediction, self.centre) @ self.coefficients * growth
+        tail_factor = np.interp(prediction.predicted[:, 0], *self.tail_factors)
+        return _covariates(prediction) @ self.coefficients * growth * tail_factor
 
     def _prior(self, prediction: Prediction) -> Array:
-        # A prediction at the edge of the data is where a trend is likeliest to go on.
-        edge = np.abs(prediction.predicted[:, 0] - self.centre).clip(max=self.target_spread)
         beyond_usual = (self._excess(prediction) - 0.1).clip(0)
+        # At a distance of 1, a row is as far from the nearest as they are from each other.
         beyond_all = (prediction.distance - max(1, self.usual_distance)).clip(0)
-        return (
-            beyond_usual * (0.12 * self.target_spread + 0.4 * edge)
-            + beyond_all * self.target_spread
-        )
+        return (0.12 * beyond_usual + 2 * beyond_all) * self.target_spread
+
+    def _scores(self, prediction: Prediction, errors: Array) -> Array:
+        return (errors - self._prior(prediction)).clip(0) / self._expected_error(prediction)
 
 
-def _covariates(prediction: Prediction, centre: float) -> Array:
-    offset = prediction.predicted[:, 0] - centre
-    columns = np.ones_like(offset), prediction.spread, prediction.distance
-    return np.column_stack([*columns, offset.clip(0), (-offset).clip(0)])
+def _covariates(prediction: Prediction) -> Array:
+    return np.column_stack(
+        [np.ones_like(prediction.spread), prediction.spread, prediction.distance]
+    )
+
+
+def _tail_factors(predicted: Array, scores: Array) -> Array:
+    """Widen the lowest and highest predictions, which a screen picks, if they err more."""
+    usual = np.quantile(scores, 0.9)
+    if _TAIL * len(scores) < _FEWEST_ERRORS or not usual:
+        return NO_TAILS
+    low, high = np.quantile(predicted, [_TAIL, 1 - _TAIL])
+    ends = [
+        np.quantile(scores[tail], 0.9) / usual for tail in (predicted <= low, predicted >= high)
+    ]
+    knots = np.quantile(predicted, [_TAIL / 2, 1.5 * _TAIL, 1 - 1.5 * _TAIL, 1 - _TAIL / 2])
+    return np.array([knots, np.clip([ends[0], 1, 1, ends[1]], 1, 2)])
 
 
 def _fit_errors(covariates: Array, errors: Array) -> Array:
     """Return the coefficients, none negative, that make exponential errors the likeliest."""
-    units, unit = covariates.mean(axis=0) + 1e-12, errors.mean() + 1e-7
+    means, unit = covariates.mean(axis=0), errors.mean() + 1e-7
+    units = np.where(means > 1e-9, means, np.inf)
     covariates, errors = covariates / units, errors / unit
 
     def loss(coefficients: Array) -> tuple[float, Array]:

@@ -23,6 +23,7 @@ from .similarity import chemical_points, element_vectors
 FAMILY_RADIUS = 0.12
 _SMALLEST_RADIUS = 1e-9
 _N_PROJECTIONS = 12
+_MOST_COUNTED = 2000
 
 
 def compositions(fractions: csr_array) -> Indices:
@@ -80,12 +81,15 @@ def _gather(points: Array, radius: float) -> Indices:
     signs = np.random.default_rng(0).choice([-1, 1], (points.shape[1], _N_PROJECTIONS))
     projected, radius = points @ signs, radius * (1 + 1e-6)
     tree = KDTree(projected)
-    n_near = tree.query_ball_point(projected, radius, p=np.inf, return_length=True)
+    distances, _ = tree.query(projected, 8, p=np.inf, distance_upper_bound=radius)
+    crowded = np.flatnonzero(distances[:, 1] < np.inf)
+    # Counting every neighbour in dense data would take quadratic time, so a sample is counted.
+    sample = KDTree(projected[:: -(-len(points) // _MOST_COUNTED)])
+    n_near = sample.query_ball_point(projected[crowded], radius, p=np.inf, return_length=True)
     # Among equals, the one nearest the middle of its neighbours comes first.
-    crowded = np.flatnonzero(n_near > 1)
-    distances, _ = tree.query(projected[crowded], 8, p=np.inf, distance_upper_bound=radius)
-    order = np.lexsort((distances.clip(max=radius).sum(axis=1).round(9), -n_near[crowded]))
-    centre = np.where(n_near > 1, -1, np.arange(len(points)))
+    order = np.lexsort((distances[crowded].clip(max=radius).sum(axis=1).round(9), -n_near))
+    centre = np.arange(len(points))
+    centre[crowded] = -1
     for point in crowded[order]:
         if centre[point] < 0:
             near = np.array(tree.query_ball_point(projected[point], radius, p=np.inf))

@@ -345,6 +345,28 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
             _warn_of_the_unseen(model, read)
         return pairs
 
+    def _mean_score(self, metric: Callable[..., float], X: Any, y: Any, weights: Any) -> float:
+        """Return a metric's mean over the targets, each on the rows that have it."""
+        inputs = self._read(X)
+        by_target = rows_by_target(inputs, y, None, weights)
+        if len(by_target) != len(self.models_):
+            raise ValueError(f"y has {len(by_target)} targets, and the model {len(self.models_)}.")
+        by_name = {rows.target.name: rows for rows in by_target}
+        if by_name.keys() == set(self.targets_):
+            by_target = [by_name[name] for name in self.targets_]
+        return float(
+            np.mean(
+                [
+                    metric(
+                        rows.target,
+                        model.predict(model.stack.features.conditions.read(rows.inputs)),
+                        sample_weight=rows.weights,
+                    )
+                    for model, rows in zip(self.models_, by_target, strict=True)
+                ]
+            )
+        )
+
     def _by_target(self, values: Sequence[Any], container: Callable[[Any], Any]) -> Any:
         """Return the only target's value, or else all of them by name."""
         if len(values) == 1:

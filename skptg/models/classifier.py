@@ -68,6 +68,10 @@ class ClassModel(NamedTuple):
         """Return each class's probability."""
         return self._probabilities(self.stack.predict(inputs))
 
+    def predict(self, inputs: Inputs) -> np.ndarray:
+        """Return the most probable classes."""
+        return self.classes[self.predict_proba(inputs).argmax(axis=1)]
+
     def answer(self, inputs: Inputs, coverage: float) -> tuple[dict[str, np.ndarray], Array]:
         """Return the columns "predicted" and "probability", and the distances from training."""
         prediction = self.stack.predict(inputs)
@@ -187,12 +191,14 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the most probable classes, of shape (n_rows,) or (n_rows, n_targets)."""
-        columns = [
-            one.classes[one.predict_proba(read).argmax(axis=1)] for one, read in self._each(X)
-        ]
+        columns = [model.predict(inputs) for model, inputs in self._each(X)]
         return (
             columns[0] if len(columns) == 1 else pd.DataFrame(dict(enumerate(columns))).to_numpy()
         )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy; with several targets, its mean, each on the rows that have it."""
+        return self._mean_score(_accuracy, X, y, sample_weight)
 
     def _fitter(self, rows: TrainingRows) -> Callable[[Recipe], ClassModel]:
         rows.check_size()
@@ -204,6 +210,12 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
         if not (weights > 0).all():
             raise ValueError(f"class_weight must be positive, not {self.class_weight}.")
         return partial(ClassModel.fit, rows, weights)
+
+
+def _accuracy(observed: pd.Series, predicted: np.ndarray, sample_weight: Array | None) -> float:
+    # The labels take the type that `fit` gave them, which is text unless they are whole numbers.
+    labels = observed.astype(str) if isinstance(predicted[0], str) else observed
+    return float(np.average(labels.to_numpy() == predicted, weights=sample_weight))
 
 
 def _one_or_list(by_target: list[Any]) -> Any:

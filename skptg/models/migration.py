@@ -24,7 +24,7 @@ from skptg.chemistry import SYMBOLS
 from skptg.descriptors.blocks import POOLS
 from skptg.ensemble import Forest, KernelModels, Network, RuleOfMixtures, Stacker
 from skptg.ensemble.combiners import Blend
-from skptg.ensemble.intervals import Intervals
+from skptg.ensemble.intervals import NO_TAILS, Intervals
 from skptg.ensemble.learners.base import Role
 from skptg.ensemble.learners.trees import Trees
 from skptg.ensemble.target_transform import TargetTransform
@@ -145,9 +145,15 @@ def _property_model(state: dict[str, Any]) -> PropertyModel:
         features, stacker, Domain(state["elements_"], state["_keys"], *no_rows), None, np.inf
     )
     # Its half-widths were a score times the sum of a constant and the trees' spread.
-    coefficients = np.array([calibration.least_scatter, 1, 0, 0, 0])
+    coefficients = np.array([calibration.least_scatter, 1, 0])
     intervals = Intervals(
-        coefficients, 0, 0, np.inf, [calibration.scores], np.zeros(1), calibration.repeat_errors
+        coefficients,
+        NO_TAILS,
+        0,
+        np.inf,
+        [calibration.scores],
+        np.zeros(1),
+        calibration.repeat_errors,
     )
     bounds = np.array([warp.low, warp.high], float)
     ends = np.arcsinh((bounds - warp.centre) / warp.width)

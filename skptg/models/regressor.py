@@ -1,5 +1,6 @@
 """The ready regressor: formulas and conditions in, predictions and intervals out."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
-from skptg._support.targets import as_numbers, refuse_missing_codes
+from skptg._support.targets import as_numbers, holds_classes, refuse_missing_codes
 from skptg._support.types import Array, Seed
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.inputs import Inputs
@@ -197,9 +199,19 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         answers = [model.answer(inputs, coverage)[0] for model, inputs in self._each(X)]
         return _side_by_side([np.column_stack([one["lower"], one["upper"]]) for one in answers])
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R²; with several targets, its mean over them, each on the rows that have it."""
+        return self._mean_score(r2_score, X, y, sample_weight)
+
     def _fitter(self, rows: TrainingRows) -> Callable[[Recipe], PropertyModel]:
         rows = replace(rows, target=as_numbers(rows.target))
         rows.check_size()
+        if holds_classes(rows.target):
+            warnings.warn(
+                "y holds only two whole numbers. If they are classes, use PeriodicTableClassifier, "
+                "which gives probabilities in place of intervals.",
+                stacklevel=3,
+            )
         if not self.allow_codes:
             refuse_missing_codes(rows.target)
         bounds = self.bounds.get(rows.target.name) if isinstance(self.bounds, dict) else self.bounds

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from skptg.ensemble import Stacker
 from skptg.ensemble.combiners import Blend, Evidence
 from skptg.ensemble.held_out import HeldOut, Prediction
-from skptg.ensemble.intervals import Intervals, repeat_errors
+from skptg.ensemble.intervals import NO_TAILS, Intervals, repeat_errors
 from skptg.ensemble.members import Examples
 from skptg.ensemble.target_transform import TargetTransform, resolve_scale
 
@@ -60,9 +60,21 @@ def test_intervals_cover_each_level_of_spread():
     assert_allclose(half_widths, 1.645 * spread, rtol=0.06)
 
 
+def test_the_highest_predictions_are_covered_though_the_trees_agree_on_them():
+    random = np.random.default_rng(0)
+    predicted = random.random(8000)
+    errors = random.normal(size=8000) * np.where(predicted > 0.75, 0.02, 0.01)
+    prediction = Prediction(predicted[:, None], np.zeros(8000), np.zeros(8000))
+    held = HeldOut(np.full(8000, "composition"), np.arange(8000), prediction)
+    half_widths = Intervals.of(held, predicted + errors, np.empty(0)).half_widths(
+        prediction, False, 0.9
+    )
+    assert np.mean((np.abs(errors) < half_widths)[predicted > 0.9]) > 0.82
+
+
 def test_the_conformal_rank_allows_for_a_finite_sample():
     intervals = Intervals(
-        np.eye(5)[0], 0, 1, 1, [np.arange(1.0, 20)], np.zeros(1), np.array([30.0])
+        np.eye(3)[0], NO_TAILS, 1, 1, [np.arange(1.0, 20)], np.zeros(1), np.array([30.0])
     )
     prediction = Prediction(np.zeros((2, 1)), np.zeros(2), np.zeros(2))
     assert intervals.half_widths(prediction, np.array([False, True]), 0.9).tolist() == [18, 30]

@@ -63,6 +63,7 @@ def test_conditions_several_targets_and_any_classifier_as_a_member(measured):
     )
     model = quick(estimators=[("margins", SVC(C=100)), ("trees", Forest(8))]).fit(frame, targets)
     assert model.predict(frame).tolist() == [[T > 500, gas] for _, T, gas in frame.to_numpy()]
+    assert model.score(frame, targets) == 1
     assert [list(one) for one in model.classes_] == [[False, True], ["air", "argon"]]
 
 

@@ -113,6 +113,7 @@ def test_each_of_several_targets_is_learned_from_its_own_rows(measured):
     assert_array_equal(both.predict(frame)[:, 1], alone.predict(frame))
     assert_array_equal(both.predict_interval(frame)[:, 1], alone.predict_interval(frame))
     assert both.validation_mae_["b"] == alone.validation_mae_
+    assert both.score(frame, targets[["b", "a"]]) > 0.99
     assert {"a predicted", "b upper", "b nearest"} <= set(both.assess(frame))
     masked = np.ma.masked_invalid(targets.to_numpy()).filled(7)
     assert_array_equal(

@@ -26,7 +26,8 @@ class BoostedTrees(Learner):
     ----------
     n_trees : int, optional
         By default as many as there are rows, from 64 to 400.
-    max_depth : int, default=7
+    max_depth : int, optional
+        By default 7, or 10 under the log loss.
     loss : {"huber", "log"}, default="huber"
         "log" is for targets of 0 and 1, and predicts probabilities.
     random_state : int, RandomState or None, default=None
@@ -36,7 +37,7 @@ class BoostedTrees(Learner):
         self,
         n_trees: int | None = None,
         *,
-        max_depth: int = 7,
+        max_depth: int | None = None,
         loss: Literal["huber", "log"] = "huber",
         random_state: Seed = None,
     ) -> None:
@@ -50,7 +51,8 @@ class BoostedTrees(Learner):
     ) -> None:
         n_trees = int(np.clip(len(X), 64, 400)) if self.n_trees is None else self.n_trees
         check_scalar(n_trees, "n_trees", Integral, min_val=1)
-        check_scalar(self.max_depth, "max_depth", Integral, min_val=1)
+        depth = (10 if self.loss == "log" else 7) if self.max_depth is None else self.max_depth
+        check_scalar(depth, "max_depth", Integral, min_val=1)
         if self.loss not in _NEWTON_STEPS:
             raise ValueError(f"loss must be 'huber' or 'log', not {self.loss!r}.")
         self.rate_ = min(_TOTAL_RATE / n_trees, _HIGHEST_RATE)
@@ -61,7 +63,7 @@ class BoostedTrees(Learner):
         for _ in range(n_trees):
             steps, curvature = _NEWTON_STEPS[self.loss](y, fitted)
             rows = np.sort(random.permutation(len(X))[: 1 + int(_ROWS_PER_TREE * len(X))])
-            trees.append(grower.grow(steps, weights * curvature, rows, self.max_depth, penalty=3))
+            trees.append(grower.grow(steps, weights * curvature, rows, depth, penalty=3))
             fitted += self.rate_ * trees[-1].predict(X)[:, 0]
         self.trees_ = Trees.join(trees)
 
