@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from skptg._support.types import Array, Indices
+from skptg._support.types import Array, Indices, Mask
 
 from .elements import ATOMIC_NUMBER
 
-MAX_GUESSED_ATOMS = 14
-ROWS_TO_GUESS_FROM = 200
 CHOICES_AT_ONCE = 2**20
-#: The probability given to a compound that no choice of states can balance.
-UNBALANCED = 1e-4
+#: A state is rare if it has less than this share of the element's ions in crystals.
+RARE_SHARE = 0.1
 
 
 class IonTable(NamedTuple):
@@ -55,6 +52,17 @@ def ion_table() -> IonTable:
     return IonTable(*(wide[field].to_numpy(float) for field in IonTable._fields))
 
 
+def is_rare(elements: Indices, charges: Array) -> Mask:
+    """Return whether crystals seldom hold each element, by atomic number less one, so charged."""
+    table = ion_table()
+    shares = (table.share[elements] * (table.charge[elements] == charges[..., None])).sum(axis=-1)
+    # Where few crystals were counted, the shares say little.
+    common = _ions().query("common == 1")
+    listed = pd.MultiIndex.from_arrays([common["symbol"].map(ATOMIC_NUMBER) - 1, common["charge"]])
+    is_common = pd.MultiIndex.from_arrays([elements.ravel(), charges.ravel()]).isin(listed)
+    return (charges != 0) & ((shares < RARE_SHARE) | ~is_common.reshape(charges.shape))
+
+
 def _allowed_shares(elements: Indices, electronegativity: Array) -> Array:
     """Return the share of each state that a site may take, of shape (n_rows, n_sites, n_states).
 
@@ -80,22 +88,6 @@ def _choices(shares: Array) -> Iterator[tuple[Indices, Indices, Array]]:
             rows, states = rows[parent], np.column_stack([states[parent], state])
             probability = probability[parent] * shares[rows, site, state]
         yield rows, states, probability
-
-
-def guess_amounts(elements: Indices, electronegativity: Array) -> Array:
-    """Return the small whole numbers of atoms per site under which the rows balance best."""
-    distinct = np.unique(elements, axis=0)
-    sample = distinct[:: -(-len(distinct) // ROWS_TO_GUESS_FROM)]
-    # Running totals of the atoms list each formula once. Smaller formulas first, to win ties.
-    totals = sorted(combinations(range(1, MAX_GUESSED_ATOMS + 1), sample.shape[1]), key=max)
-    formulas = np.diff(totals, prepend=0).astype(float)
-    balanced = np.full((len(formulas), len(sample)), UNBALANCED)
-    for rows, states, probability in _choices(_allowed_shares(sample, electronegativity)):
-        charges = ion_table().charge[sample[rows], states]
-        for formula, chances in zip(formulas, balanced, strict=True):
-            neutral = charges @ formula == 0
-            np.add.at(chances, rows[neutral], probability[neutral])
-    return formulas[np.log(balanced).sum(axis=1).argmax()]
 
 
 def net_charge(charges: Array, amounts: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skptg.cli.messages import note
+from skptg.cli.messages import naming_target, note
 from skptg.cli.options import (
     FIGURE_SUFFIXES,
     TABULAR_SUFFIXES,
@@ -18,6 +18,7 @@ from skptg.cli.options import (
     output_option,
     plot_option,
     seed_option,
+    task_option,
 )
 from skptg.io.messages import first_few, quoted
 
@@ -34,10 +35,6 @@ def _assignment(text: str) -> tuple[str, str]:
     return name, value
 
 
-def _amounts(text: str) -> list[float]:
-    return [float(amount) for amount in text.split(",")]
-
-
 @click.command()
 @click.option(
     "--site",
@@ -46,7 +43,13 @@ def _amounts(text: str) -> list[float]:
     multiple=True,
     help="Column of a site's symbols; repeat it. By default, every column of symbols.",
 )
-@click.option("--target", metavar="COLUMN", help="Column of the classes, if it is not obvious.")
+@click.option(
+    "--target",
+    metavar="COLUMN",
+    help="Column of the classes or the property, if it is not obvious.",
+)
+@task_option
+@click.option("--allow-codes", is_flag=True, help="Take -999, 9999 and the like as measured.")
 @click.option(
     "--try",
     "trials",
@@ -55,14 +58,19 @@ def _amounts(text: str) -> list[float]:
     multiple=True,
     help="Elements to screen on a site; repeat it. By default, those that it has in FILE.",
 )
-@click.option("--amounts", type=_amounts, metavar="1,1,3", help="Atoms per site, if not guessed.")
+@click.option(
+    "--amounts",
+    metavar="AB2X4",
+    help="The stoichiometry, as a pattern or as atoms per site (1,2,4); not 'atoms' or 'weight', "
+    "as in other commands. Without it, charges and ionic radii are left out.",
+)
 @click.option(
     "--function",
     "functions",
     type=_assignment,
     metavar="NAME=EXPR",
     multiple=True,
-    help="One more attribute, such as 't=A.bond_length/B.bond_length'; repeat it.",
+    help="One more attribute, as arithmetic such as 't=A.bond_length/B.bond_length'; repeat it.",
 )
 @click.option(
     "--attributes",
@@ -70,7 +78,17 @@ def _amounts(text: str) -> list[float]:
     multiple=True,
     help="Attributes of simpler compounds: columns named after sites, and numbers; repeat it.",
 )
-@click.option("--rule", default="mean", help="Collective rule of the committee.  [default: mean]")
+@click.option(
+    "--member",
+    "members",
+    metavar="NAME",
+    multiple=True,
+    help="A candidate for the committee, in place of the default ones; repeat it. Among them are "
+    "default, estimates, deadlock, syndromes, pyramid and regularities.",
+)
+@click.option(
+    "--rule", help="Collective rule of the committee.  [default: mean; for a property, blend]"
+)
 @click.option(
     "--min-probability",
     type=click.FloatRange(0, 1),
@@ -103,11 +121,14 @@ def discover(
     file: InputFile,
     sites: tuple[str, ...],
     target: str | None,
+    task: str,
+    allow_codes: bool,
     trials: tuple[tuple[str, str], ...],
-    amounts: list[float] | None,
+    amounts: str | None,
     functions: tuple[tuple[str, str], ...],
     attributes: tuple[Path, ...],
-    rule: str,
+    members: tuple[str, ...],
+    rule: str | None,
     min_probability: float,
     folds: int,
     output: Path | None,
@@ -118,37 +139,50 @@ def discover(
     seed: int,
     jobs: int,
 ) -> None:
-    """Predict which combinations of elements form a compound.
+    """Predict which combinations of elements form a compound, or a property of each.
 
-    FILE has a column of element symbols for each site, and a column of classes. The report gives
-    the held-out accuracy, rules, suspect examples and predictions. --output and --plot hold every
-    candidate's prediction.
+    FILE has a column of element symbols for each site, and a column of classes or of numbers. The
+    report gives the held-out accuracy, rules, suspect examples and predictions. --output and --plot
+    hold every candidate's prediction.
     """
     from skptg import discovery, plotting
     from skptg.io.reading import read_rows
     from skptg.io.writing import from_frame, write_tables
 
-    X, y = _examples(read_rows(file), sites, target)
+    X, y = _examples(read_rows(file), sites, target, task)
+    is_numeric = y.dtype.kind == "f"
+    if is_numeric and (members or roc):
+        raise ValueError(f"`member` and `roc` are for classes, but {quoted(y.name)} holds numbers.")
+    if len(dict(functions)) < len(functions):
+        raise ValueError("Each `function` needs a name of its own.")
+    kind = discovery.CommitteeRegressor if is_numeric else discovery.CommitteeClassifier
+    committee = kind(list(dict.fromkeys(members)) or None)
+    committee.rule = rule or committee.rule
     featurizer = discovery.SiteFeaturizer(
-        amounts=amounts or "auto",
+        amounts=amounts,
         functions=dict(functions),
         attributes=[_attributes(path, list(X)) for path in attributes],
     )
     candidates: dict[str, list[str]] = {}
     for site, symbols in trials:
         candidates.setdefault(site, []).extend(symbols.replace(",", " ").split())
-    note(f"Learning from {len(X):,} examples, with the sites {first_few(map(quoted, X))}.")
-    found = discovery.discover(
-        X,
-        y,
-        candidates,
-        featurizer=featurizer,
-        committee=discovery.CommitteeClassifier(rule=rule),
-        min_probability=min_probability,
-        cv=folds,
-        n_jobs=jobs,
-        random_state=seed,
+    note(
+        f"Learning {quoted(y.name)} as {'a number' if is_numeric else 'classes'} from {len(X):,} "
+        f"examples, with the sites {first_few(map(quoted, X))}."
     )
+    with naming_target(y.name):
+        found = discovery.discover(
+            X,
+            y,
+            candidates,
+            featurizer=featurizer,
+            committee=committee,
+            min_probability=min_probability,
+            cv=folds,
+            allow_codes=allow_codes,
+            n_jobs=jobs,
+            random_state=seed,
+        )
     click.echo(found)
     for path, frame in ((output, found.screening.results), (suspects, found.suspects)):
         if path:
@@ -162,13 +196,13 @@ def discover(
 
 
 def _examples(
-    rows: Rows, sites: tuple[str, ...], target: str | None
+    rows: Rows, sites: tuple[str, ...], target: str | None, task: str
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Find the sites and the classes, which are indexed by their rows in the file."""
+    """Find the sites and the target, which are indexed by their rows in the file."""
     import pandas as pd
 
     from skptg.io.columns import named_column, other_columns, target_column
-    from skptg.io.values import labels, texts
+    from skptg.io.values import texts
 
     named = [] if target is None else [named_column(rows, target, "target")]
     columns = [named_column(rows, site, "site") for site in dict.fromkeys(sites)] or [
@@ -181,8 +215,22 @@ def _examples(
         )
     others = other_columns(rows, columns) if target is None else []
     unlikely = [column for column in others if not _may_hold_classes(texts(rows, column))]
-    classes = target_column(rows, target, columns + (unlikely if unlikely != others else []))
-    return pd.concat([texts(rows, column) for column in columns], axis=1), labels(rows, classes)
+    if unlikely == others or task == "regression":
+        unlikely = []
+    y = _target(rows, target_column(rows, target, columns + unlikely), task)
+    return pd.concat([texts(rows, column) for column in columns], axis=1), y
+
+
+def _target(rows: Rows, column: int, task: str) -> pd.Series:
+    from skptg.discovery.workflow import repeats_like_classes
+    from skptg.io.values import share_of_numbers, target, texts
+
+    if task == "auto":
+        cells = texts(rows, column).str.strip()
+        is_measured = cells.str.contains(r"[.,]\d*[1-9]").any() or not repeats_like_classes(cells)
+        is_numeric = is_measured and share_of_numbers(rows, column) > 0.5
+        task = "regression" if is_numeric else "classification"
+    return target(rows, column, task)
 
 
 def _may_hold_classes(cells: pd.Series) -> bool:

@@ -17,10 +17,11 @@ from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Indices, Seed
 from skptg.ensemble.combiners import RULES, Evidence
 from skptg.ensemble.members import Examples, named_members
+from skptg.ensemble.probabilities import Calibrator
 from skptg.ensemble.stacker import Stacker
 from skptg.model_selection.folds import identical_rows, make_folds, row_order
 
-from .members import default_members
+from .members import MEMBER_NAMES, by_name, default_members
 
 __all__ = ["RULES", "CommitteeClassifier"]
 
@@ -28,18 +29,26 @@ __all__ = ["RULES", "CommitteeClassifier"]
 _FEWEST_DISTINCT_ROWS = 6
 
 
+def repeats(X: Array) -> Indices:
+    """Return the groups of rows that must stay in one fold."""
+    copies = identical_rows(pd.DataFrame(X))
+    return copies if copies.max() + 1 >= _FEWEST_DISTINCT_ROWS else np.arange(len(X))
+
+
 class CommitteeClassifier(ClassifierMixin, Stacker):
     """Cross-validate several classifiers, keep the most accurate, and combine them.
 
     Each candidate's out-of-fold scores are turned into probabilities by a logistic regression,
     which puts margins, votes and probabilities on one footing. The candidates are ranked, and the
-    collective rule is fitted, on those alone. The members are then refitted on all rows.
+    collective rule is fitted, on those alone. One more logistic regression makes the rule's
+    probabilities follow the classes' real shares. The members are then refitted on all rows.
 
     Parameters
     ----------
-    estimators : list of classifiers or of (name, classifier), default=None
+    estimators : list of names, classifiers or (name, classifier), default=None
         The candidates, which get the attributes unscaled. None means :func:`default_members`.
-        ``name__parameter`` reaches them.
+        Those may be given by name, or all as "default", and so may "estimates", "deadlock",
+        "syndromes", "pyramid" and "regularities". ``name__parameter`` reaches them.
     rule : str, default="mean"
         How the members are combined:
 
@@ -55,9 +64,10 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         How many candidates to keep. None keeps the best two, and any others within a standard
         error of the best.
     class_weight : "balanced", dict or None, default="balanced"
-        With "balanced", each class counts equally, so a rare class is not outvoted, and the
-        probabilities are those of a world in which the classes are equally common. With None,
-        they follow the classes' shares of the training rows.
+        What a mistake on each class costs, in choosing the members and in `predict`. With
+        "balanced", a class is predicted once it is likelier than its share of the training rows,
+        so a rare one is not outvoted. With None, the likeliest is. The probabilities follow the
+        real shares either way.
     cv : int or cross-validation splitter, default=3
         The folds that the candidates are judged on. A number is stratified and shuffled, and
         keeps identical rows in one fold.
@@ -79,6 +89,8 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         Each member's map from its scores to probabilities.
     rule_ : callable
         The fitted collective rule.
+    class_weight_ : ndarray of shape (n_classes,)
+        What `predict` multiplies the probabilities by.
     n_features_in_ : int
         The number of attributes.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -134,33 +146,47 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         check_same_rows(X, y)
         values, y = validate_data(self, X, y, dtype=np.float64)
         self.classes_, codes = encode_classes(y)
-        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)[codes]
-        if not (weights > 0).all():
+        self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        if not (self.class_weight_ > 0).all():
             raise ValueError(f"class_weight must be positive, not {self.class_weight}.")
-        copies, seed = identical_rows(pd.DataFrame(values)), draw_seed(self.random_state)
-        if copies.max() + 1 < _FEWEST_DISTINCT_ROWS:
-            copies = np.arange(len(values))
-        folds = make_folds(self.cv, values, self.classes_[codes], copies, stratify=True, seed=seed)
+        labels, seed = self.classes_[codes], draw_seed(self.random_state)
+        folds = make_folds(self.cv, values, labels, repeats(values), stratify=True, seed=seed)
         row_order(folds, len(values))
+        weights = self.class_weight_[codes]
         self.cross_fit(Examples(values, np.eye(len(self.classes_))[codes]), folds, weights=weights)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Return the rule's probability of each class, of shape (n_samples, n_classes)."""
+        """Return the probability of each class, of shape (n_samples, n_classes)."""
         check_is_fitted(self, "members_")
-        return self.combine(validate_data(self, X, dtype=np.float64, reset=False)).predicted
+        support = self.combine(validate_data(self, X, dtype=np.float64, reset=False)).predicted
+        return self.calibrator_(support)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the most probable class of each row."""
-        most_probable = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[most_probable]
+        """Return the class of each row whose probability times its weight is greatest."""
+        best = (self.predict_proba(X) * self.class_weight_).argmax(axis=1)
+        return self.classes_[best]
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. One that reaches into a member given by name puts that in its place."""
+        self.estimators = params.pop("estimators", self.estimators)
+        if any(key.partition("__")[0] in MEMBER_NAMES for key in params):
+            self.estimators = by_name(self.estimators)
+        return super().set_params(**params)
+
+    def _fit_rule(self, evidence: Evidence) -> Any:
+        rule = super()._fit_rule(evidence)
+        # The rule saw weighted classes, and some rules give votes rather than probabilities.
+        support = rule(evidence.outputs, evidence.attributes).clip(0, 1)
+        self.calibrator_ = Calibrator.of(support, evidence.truth, np.ones(len(support)))
+        return rule
 
     def _default_members(self) -> list[tuple[str, BaseEstimator]]:
         return default_members()
 
     def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
-        given = default_members(len(examples.X)) if self.estimators is None else self.estimators
-        members = named_members(given)
+        given = ["default"] if self.estimators is None else self.estimators
+        members = named_members(by_name(given, len(examples.X)))
         if others := [name for name, member in members.items() if not is_classifier(member)]:
             raise ValueError(f"The member {others[0]!r} is not a classifier.")
         return members

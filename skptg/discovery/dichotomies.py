@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_random_state, check_scalar, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
@@ -17,9 +16,8 @@ from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Seed
 
 from .committee import CommitteeClassifier
-
-#: The answer where the models contradict each other.
-UNCERTAIN = "uncertain"
+from .learners.voting import UNCERTAIN
+from .pipelines import last_step
 
 
 class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
@@ -142,7 +140,9 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         for label, dichotomy in zip(self.classes_, self.dichotomies_, strict=False):
             answers[dichotomy.predict(X) != (predicted == label)] = UNCERTAIN
         if probabilities is not None:
-            answers[probabilities.max(axis=1) < self.min_probability] = UNCERTAIN
+            # A rare class may be predicted without being the likeliest.
+            own = probabilities[predicted[:, None] == self.classes_]
+            answers[own < self.min_probability] = UNCERTAIN
         return answers
 
     @available_if(_has_probabilities)
@@ -159,8 +159,7 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
 def verdicts(model: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, Array]:
     """Return a fitted classifier's classes, answers (perhaps "uncertain") and probabilities."""
-    while isinstance(model, Pipeline):
-        X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+    model, X = last_step(model, X)
     classes, probabilities = np.asarray(model.predict(X)), model.predict_proba(X)
     if isinstance(model, DichotomyClassifier):
         return classes, model._answers(X, classes, probabilities), probabilities

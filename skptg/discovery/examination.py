@@ -1,5 +1,6 @@
 """The examination of a whole workflow on rows that it has not seen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -7,17 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
-from sklearn.metrics import roc_auc_score, roc_curve
-from sklearn.utils import check_consistent_length
+from sklearn.base import BaseEstimator, clone, is_regressor
+from sklearn.metrics import r2_score, roc_auc_score, roc_curve
+from sklearn.utils import check_consistent_length, column_or_1d
 
 from skptg._support.seeding import draw_seed, seeded_clone
-from skptg._support.targets import check_same_rows, encode_classes
+from skptg._support.targets import as_numbers, check_same_rows, encode_classes
 from skptg._support.types import Array, Indices, Seed
 from skptg.ensemble.out_of_fold import out_of_fold
 from skptg.model_selection.folds import identical_rows, make_folds, row_order
 
-from .dichotomies import UNCERTAIN, verdicts
+from .dichotomies import verdicts
+from .learners.voting import UNCERTAIN
+from .regression import estimates
 from .symbols import as_frame
 
 
@@ -70,14 +73,53 @@ class Examination:
         """Every row, most suspect first, for an expert to review.
 
         "suspicion" is one less the probability of the row's label. "contradicted" says whether
-        the model predicted another class.
+        the model found another class likelier.
         """
         rows = self.results[["label", "predicted"]]
         columns = self.probabilities.columns.get_indexer(rows["label"])
+        own = self.probabilities.to_numpy()[np.arange(len(rows)), columns]
         return rows.assign(
-            suspicion=1 - self.probabilities.to_numpy()[np.arange(len(rows)), columns],
-            contradicted=(rows["label"] != rows["predicted"]).to_numpy(),
+            suspicion=1 - own, contradicted=own < self.probabilities.to_numpy().max(axis=1)
         ).sort_values("suspicion", ascending=False, kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class NumericExamination:
+    """What regressors said of the rows that they had not seen. :func:`examine` makes one.
+
+    Attributes
+    ----------
+    results : pandas.DataFrame
+        For each row, the "observed" and the "predicted" value, and the "lower" and "upper" bound
+        of the 90% interval.
+    """
+
+    results: pd.DataFrame
+
+    @property
+    def summary(self) -> pd.Series:
+        """The mean absolute error, R², and the intervals' coverage and median width."""
+        observed, predicted, lower, upper = (column for _, column in self.results.items())
+        scores = {
+            "mae": (predicted - observed).abs().mean(),
+            "r2": r2_score(observed, predicted),
+            "coverage": observed.between(lower, upper).mean(),
+            "interval_width": (upper - lower).median(),
+        }
+        return pd.Series(scores)
+
+    @property
+    def suspects(self) -> pd.DataFrame:
+        """Every row, most suspect first, for an expert to review.
+
+        "suspicion" is the error over the interval's half-width on that side. "contradicted" says
+        whether the interval misses the value.
+        """
+        observed, predicted, lower, upper = self.results.to_numpy().T
+        half_width = np.where(observed > predicted, upper, lower) - predicted
+        suspicion = np.abs(observed - predicted) / np.abs(half_width).clip(1e-12 * np.ptp(observed))
+        judged = self.results.assign(suspicion=suspicion, contradicted=suspicion > 1)
+        return judged.sort_values("suspicion", ascending=False, kind="stable")
 
 
 def _scores(results: pd.DataFrame) -> dict[str, float]:
@@ -98,23 +140,23 @@ def examine(
     cv: Any = 5,
     n_jobs: int | None = None,
     random_state: Seed = None,
-) -> Examination:
+) -> Any:
     """Predict each row with a copy of `estimator` that was fitted without it.
 
     Pass the whole pipeline, so that attributes, members and rules are chosen inside each fold.
 
     Parameters
     ----------
-    estimator : classifier
-        It needs `predict_proba`. A :class:`DichotomyClassifier`, or a pipeline that ends in one,
-        may answer "uncertain".
+    estimator : classifier or regressor
+        It needs `predict_proba` or `predict_interval`. A :class:`DichotomyClassifier`, or a
+        pipeline that ends in one, may answer "uncertain".
     X : array-like of shape (n_samples, n_columns) or (n_samples,)
         Whatever `estimator` takes, formulas too. The results keep a DataFrame's index.
     y : array-like of shape (n_samples,)
-        The classes.
+        The classes, or the property.
     cv : int, splitter or list of (train, test), default=5
-        A number of folds is stratified and shuffled, and keeps identical rows in one fold, so
-        that no row is predicted from its own copy.
+        A number of folds is shuffled, stratified by class, and keeps identical rows in one fold,
+        so that no row is predicted from its own copy.
     n_jobs : int, default=None
         How many folds run at once.
     random_state : int, RandomState or None, default=None
@@ -122,7 +164,7 @@ def examine(
 
     Returns
     -------
-    Examination
+    Examination or NumericExamination
 
     Examples
     --------
@@ -133,20 +175,28 @@ def examine(
     >>> examine(LinearDiscriminantAnalysis(), X, y, random_state=0).suspects.index[:1].tolist()
     [7]
     """
-    if not hasattr(estimator, "predict_proba"):
-        raise ValueError("examine needs a classifier that has predict_proba.")
     check_consistent_length(X, y)
     check_same_rows(X, y)
+    rows, seed = _as_rows(X), draw_seed(random_state)
+
+    def held_out(ask: Callable[..., Any], y: np.ndarray, *, stratify: bool) -> list[np.ndarray]:
+        copies = identical_rows(rows.map(str) if rows.ndim == 1 else rows)
+        folds = make_folds(cv, rows, y, copies, stratify=stratify, seed=seed)
+        order = row_order(folds, len(rows))
+        model = {"model": partial(_fit_predict, ask, seeded_clone(estimator, seed), rows, y)}
+        pieces = out_of_fold(model, folds, n_jobs, prefer="processes")["model"]
+        return [np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)]
+
+    if is_regressor(estimator):
+        observed = as_numbers(pd.Series(column_or_1d(y), rows.index)).to_numpy()
+        values = np.column_stack([observed, *held_out(estimates, observed, stratify=False)])
+        columns = ["observed", "predicted", "lower", "upper"]
+        return NumericExamination(pd.DataFrame(values, rows.index, columns))
+    if not hasattr(estimator, "predict_proba"):
+        raise ValueError("examine needs a classifier that has predict_proba.")
     classes, codes = encode_classes(y)
-    rows, labels, seed = _as_rows(X), classes[codes], draw_seed(random_state)
-    copies = identical_rows(rows.map(str) if rows.ndim == 1 else rows)
-    folds = make_folds(cv, rows, labels, copies, stratify=True, seed=seed)
-    order = row_order(folds, len(rows))
-    model = {"model": partial(_fit_predict, seeded_clone(estimator, seed), rows, labels)}
-    pieces = out_of_fold(model, folds, n_jobs, prefer="processes")["model"]
-    predicted, answers, probabilities = (
-        np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)
-    )
+    labels = classes[codes]
+    predicted, answers, probabilities = held_out(verdicts, labels, stratify=True)
     return Examination(
         pd.DataFrame({"label": labels, "predicted": predicted, "answer": answers}, rows.index),
         pd.DataFrame(probabilities, rows.index, classes),
@@ -162,6 +212,11 @@ def _as_rows(X: Any) -> pd.DataFrame | pd.Series:
 
 
 def _fit_predict(
-    model: BaseEstimator, rows: pd.DataFrame, labels: np.ndarray, train: Indices, test: Indices
-) -> tuple[np.ndarray, np.ndarray, Array]:
-    return verdicts(clone(model).fit(rows.iloc[train], labels[train]), rows.iloc[test])
+    ask: Callable[..., Any],
+    model: BaseEstimator,
+    rows: pd.DataFrame,
+    y: np.ndarray,
+    train: Indices,
+    test: Indices,
+) -> tuple[np.ndarray, ...]:
+    return ask(clone(model).fit(rows.iloc[train], y[train]), rows.iloc[test])

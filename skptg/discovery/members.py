@@ -1,5 +1,7 @@
 """The classifiers that a committee chooses from."""
 
+from typing import Any
+
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import RidgeClassifier
@@ -8,6 +10,20 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from .learners.deadlock import DeadlockTestClassifier
+from .learners.estimates import EstimateCalculationClassifier
+from .learners.pyramids import PyramidalNetworkClassifier
+from .learners.regularities import LogicalRegularityClassifier
+from .learners.syndromes import WeightedSyndromeClassifier
+
+#: The learners that can say why they decided, by the names under which they join a committee.
+LEARNERS = {
+    "estimates": EstimateCalculationClassifier,
+    "deadlock": DeadlockTestClassifier,
+    "syndromes": WeightedSyndromeClassifier,
+    "pyramid": PyramidalNetworkClassifier,
+    "regularities": LogicalRegularityClassifier,
+}
 # Past this, a support vector machine is the slowest member, and Ctrl-C cannot stop it.
 MAX_KERNEL_ROWS = 2000
 
@@ -37,3 +53,24 @@ def default_members(n_samples: int = 0) -> list[tuple[str, BaseEstimator]]:
     if n_samples <= MAX_KERNEL_ROWS:
         members["support vectors"] = SVC(C=10, class_weight="balanced")
     return [(name, make_pipeline(StandardScaler(), member)) for name, member in members.items()]
+
+
+MEMBER_NAMES = ("default", *dict(default_members()), *LEARNERS)
+
+
+def by_name(estimators: Any, n_samples: int = 0) -> Any:
+    """Return a list of members with a (name, classifier) in place of each name."""
+    if not isinstance(estimators, list | tuple):
+        return estimators
+    known = dict(default_members()) | {name: kind() for name, kind in LEARNERS.items()}
+    members = []
+    for entry in estimators:
+        if not isinstance(entry, str):
+            members.append(entry)
+        elif entry == "default":
+            members += default_members(n_samples)
+        elif entry in known:
+            members.append((entry, known[entry]))
+        else:
+            raise ValueError(f"Unknown member {entry!r}. Choose from {', '.join(MEMBER_NAMES)}.")
+    return members

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
 from sklearn.feature_selection import SelectorMixin, f_classif, mutual_info_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skptg._support.targets import check_same_rows, encode_classes
@@ -39,11 +40,25 @@ def _linear(X: Array, y: Indices, seed: int) -> Array:
     return np.linalg.norm(model.fit(X, y).coef_, axis=0)
 
 
-METHODS = {"anova": _anova, "information": _information, "forest": _forest, "linear": _linear}
+def _boosting(X: Array, y: Indices, seed: int) -> Array:
+    # Unlike the others, it credits an attribute only with what better ones leave unexplained.
+    model = GradientBoostingClassifier(
+        n_estimators=60, learning_rate=0.2, max_features=0.2, random_state=seed
+    )
+    return model.fit(X, y, compute_sample_weight("balanced", y)).feature_importances_
+
+
+METHODS = {
+    "anova": _anova,
+    "information": _information,
+    "forest": _forest,
+    "linear": _linear,
+    "boosting": _boosting,
+}
 
 
 class ConsensusSelector(SelectorMixin, BaseEstimator):
-    """Keep the attributes with the best mean rank under several methods.
+    """Keep the attributes with the best geometric mean rank under several methods.
 
     Element properties are strongly correlated, so an attribute that nearly repeats a better one
     is taken only when the others run out.
@@ -52,9 +67,10 @@ class ConsensusSelector(SelectorMixin, BaseEstimator):
     ----------
     k : int, default=30
         How many attributes to keep, at most. A constant one is never kept.
-    methods : sequence of str or callable, default=("anova", "information", "forest", "linear")
-        The F statistic, mutual information, importance in extra trees, and weight in a logistic
-        regression. A callable gets standardised attributes and class indices, and returns a
+    methods : sequence of str or callable, default=all five
+        "anova" (the F statistic), "information" (mutual information), "forest" and "boosting"
+        (importance in extra trees and in boosted trees), and "linear" (weight in a logistic
+        regression). A callable gets standardised attributes and class indices, and returns a
         score for each attribute, higher for better, or scores and p-values as `f_classif` does.
     max_correlation : float, default=0.95
         The absolute correlation above which one attribute repeats another.
@@ -128,7 +144,9 @@ class ConsensusSelector(SelectorMixin, BaseEstimator):
             result = method(*given) if callable(method) else METHODS[method](*given, seed)
             row[varying] = np.nan_to_num(np.atleast_2d(result)[0], nan=-np.inf)
         self.ranks_ = rankdata(-scores, axis=1)
-        best_first = varying[self.ranks_[:, varying].mean(axis=0).argsort(kind="stable")]
+        # An attribute that only matters beside another ranks low in the tests of one at a time.
+        # A plain mean of ranks would let those bury it.
+        best_first = varying[np.log(self.ranks_[:, varying]).mean(axis=0).argsort(kind="stable")]
         self.selected_ = _without_repeats(values, best_first, self.k, self.max_correlation)
         return self
 

@@ -1,6 +1,6 @@
 """Attributes of a compound, from the element on each of its sites."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from string import ascii_uppercase
 from typing import Self
@@ -12,16 +12,18 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skptg._support.types import Array, Indices
+from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER
-from skptg.chemistry.oxidation import balance, guess_amounts, net_charge
+from skptg.chemistry.oxidation import balance, net_charge
 from skptg.datasets import load_elements
 from skptg.datasets.properties import check_element_frame
 from skptg.tables import PeriodicTable, as_table
 
 from .compounds import complete_attributes, fill_gaps, join_attributes
+from .functions import Function, evaluate
 from .ions import ION_UNITS, ion_properties
-from .symbols import as_frame, read_symbols
+from .stoichiometry import read_stoichiometry
+from .symbols import as_frame, element_indices, read_symbols
 
 MAX_SITES = 6
 #: One of each kind of property, since the others mostly repeat them.
@@ -33,7 +35,6 @@ PROPERTIES = (
 )
 PAIRS = (("boiling_point", "melting_point"), ("second_ion_en", "first_ion_en"))
 
-Function = str | Callable[[dict[str, pd.DataFrame]], ArrayLike]
 Column = tuple[str, ArrayLike]
 
 
@@ -54,18 +55,19 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         :func:`~skptg.datasets.load_elements`.
     table : str, PeriodicTable, pandas.DataFrame or None, default="standard"
         The periodic table whose coordinates are added.
-    amounts : sequence of float, "auto" or None, default="auto"
-        The atoms on each site, such as (1, 1, 3). They give each site the likeliest oxidation
-        state that balances the compound ("charge"), its six-fold "ion_radius", its "bond_length"
-        to the anion and its "ionic_potential", and the compound its "net_charge". "auto" takes
-        the formula of at most 14 atoms that balances the training rows best. None omits all these.
+    amounts : str, sequence of float or None, default=None
+        The stoichiometry: a pattern such as "AB2X4", or the atoms on each site, such as (1, 2, 4).
+        It gives each site the likeliest oxidation state that balances the compound ("charge"), its
+        six-fold "ion_radius", its "bond_length" to the anion and its "ionic_potential", and the
+        compound its "net_charge". Symbols cannot tell a stoichiometry, so None omits all these.
     pairs : sequence of (str, str), default=None
         Properties to compare within each site: by ratio and, if their units agree, by difference.
         None means boiling against melting point, and second against first ionisation energy.
     functions : mapping of str to str or callable, default=None
-        More attributes by name. A string such as "A.ion_radius / B.ion_radius" is run by
-        :func:`pandas.eval`, so it must be trusted. A callable gets a DataFrame of properties for
-        each site, by name, and must treat each row on its own.
+        More attributes by name. Text such as "A.ion_radius / B.ion_radius" may hold numbers, the
+        sites' properties, ``+ - * / **``, and abs, sqrt, exp, log, log10, min and max (of two). A
+        callable gets a DataFrame of properties for each site, by name, and must treat each row on
+        its own.
     attributes : pandas.DataFrame or sequence of them, default=None
         Attributes of simpler compounds: columns of symbols named after the sites that they depend
         on, and columns of numbers. Gaps are imputed along the site with the most elements.
@@ -75,7 +77,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
     sites_ : list of str
         The names of the input's columns, or A, B, C and so on.
     amounts_ : ndarray of shape (n_sites,) or None
-        The amounts that were given or guessed.
+        The atoms on each site.
     elements_ : pandas.DataFrame
         The properties and coordinates of the elements that can be used.
     n_features_in_ : int
@@ -100,7 +102,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         *,
         elements: pd.DataFrame | None = None,
         table: str | PeriodicTable | pd.DataFrame | None = "standard",
-        amounts: Sequence[float] | str | None = "auto",
+        amounts: Sequence[float] | str | None = None,
         pairs: Sequence[tuple[str, str]] | None = None,
         functions: Mapping[str, Function] | None = None,
         attributes: pd.DataFrame | Sequence[pd.DataFrame] | None = None,
@@ -114,7 +116,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         self.attributes = attributes
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Settle the columns, fill the gaps and, if asked, guess the amounts.
+        """Settle the columns, and fill the gaps in the properties.
 
         Parameters
         ----------
@@ -131,7 +133,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         self.elements_ = self._element_data(shipped.frame)
         self.electronegativity_ = shipped.frame["en_allen"].reindex(list(ATOMIC_NUMBER)).to_numpy()
         rows = self._read(X, reset=True)
-        self.amounts_ = self._amounts(rows)
+        self.amounts_ = read_stoichiometry(self.amounts, self.sites_)
         self.units_ = dict.fromkeys(self.elements_, "1")
         if self.elements is None:
             self.units_ = {name: shipped.units.get(name, "1") for name in self.elements_}
@@ -168,13 +170,17 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
             )
         return values
 
-    def net_charge(self, X: ArrayLike) -> Array:
-        """Return only the "net_charge" of each row: zero where known oxidation states balance."""
+    def oxidation_states(self, X: ArrayLike) -> Array:
+        """Return only each site's "charge", of shape (n_samples, n_sites)."""
         check_is_fitted(self, "labels_")
         if self.amounts_ is None:
-            raise ValueError("Without amounts there are no charges.")
-        places = _places(self._read(X, reset=False))
-        return net_charge(balance(places, self.amounts_, self.electronegativity_)[0], self.amounts_)
+            raise ValueError("Without amounts, such as 'AB2X4', there are no charges.")
+        elements = element_indices(self._read(X, reset=False))
+        return balance(elements, self.amounts_, self.electronegativity_)[0]
+
+    def net_charge(self, X: ArrayLike) -> Array:
+        """Return only the "net_charge" of each row: zero where known oxidation states balance."""
+        return net_charge(self.oxidation_states(X), np.asarray(self.amounts_))
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         """Return the attributes' names. `input_features`, if given, must be the sites."""
@@ -216,23 +222,10 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
             self.sites_ = list(getattr(self, "feature_names_in_", ascii_uppercase[: rows.shape[1]]))
         return read_symbols(rows.set_axis(self.sites_, axis=1), self.elements_.index)
 
-    def _amounts(self, rows: pd.DataFrame) -> Array | None:
-        if self.amounts is None:
-            return None
-        if isinstance(self.amounts, str) and self.amounts == "auto":
-            return guess_amounts(_places(rows), self.electronegativity_)
-        amounts = pd.to_numeric(np.ravel(self.amounts), errors="coerce").astype(float)
-        if len(amounts) != len(self.sites_) or not (np.isfinite(amounts) & (amounts > 0)).all():
-            raise ValueError(
-                f"amounts must be 'auto', None, or a positive number for each of the sites "
-                f"{self.sites_}, not {self.amounts!r}."
-            )
-        return amounts
-
     def _columns(self, rows: pd.DataFrame) -> Iterator[Column]:
         ions = {}
         if self.amounts_ is not None:
-            ions = ion_properties(_places(rows), self.amounts_, self.electronegativity_)
+            ions = ion_properties(element_indices(rows), self.amounts_, self.electronegativity_)
         sites = {
             site: self.elements_.loc[rows[site]]
             .reset_index(drop=True)
@@ -251,7 +244,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
             for first, second in self.pairs_:
                 yield from self._compare(sites, (site, first), (site, second))
         for name, function in (self.functions or {}).items():
-            yield str(name), _evaluate(name, function, sites)
+            yield str(name), evaluate(name, function, sites)
         for attributes in self.attributes_:
             yield from join_attributes(attributes, rows).items()
 
@@ -277,34 +270,5 @@ def _check_known(names: Sequence[str], known: Sequence[str]) -> None:
         raise ValueError(f"Unknown property {unknown[0]!r}. Choose from {known}.")
 
 
-def _places(rows: pd.DataFrame) -> Indices:
-    return np.column_stack([column.map(ATOMIC_NUMBER) for _, column in rows.items()]) - 1
-
-
 def _with_unit(name: str, unit: str) -> str:
     return name if unit == "1" else f"{name} ({unit})"
-
-
-def _evaluate(name: str, function: Function, sites: dict[str, pd.DataFrame]) -> Array:
-    first_site = next(iter(sites.values()))
-    try:
-        with np.errstate(all="ignore"):
-            if callable(function):
-                values = function(sites)
-            else:
-                values = pd.eval(function, engine="python", local_dict=sites, global_dict={})
-    except (
-        AttributeError,
-        KeyError,
-        NameError,
-        NotImplementedError,
-        SyntaxError,
-        TypeError,
-    ) as error:
-        raise ValueError(
-            f"The function {name!r} failed: {error}. The sites are {list(sites)}, and each has "
-            f"{list(first_site)}."
-        ) from error
-    if np.shape(values) != (len(first_site),):
-        raise ValueError(f"The function {name!r} must give one number for each row.")
-    return np.asarray(values, dtype=float)

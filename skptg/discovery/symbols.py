@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skptg._support.types import Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER
 
 
@@ -16,6 +17,11 @@ def as_frame(X: Any) -> pd.DataFrame:
     if np.ndim(X) != 2:
         raise ValueError(f"X must be a table of rows and columns, but it has shape {np.shape(X)}.")
     return pd.DataFrame(np.asarray(X), columns=getattr(X, "columns", None))
+
+
+def element_indices(rows: pd.DataFrame) -> Indices:
+    """Return the atomic number, less one, of each symbol."""
+    return np.column_stack([column.map(ATOMIC_NUMBER) for _, column in rows.items()]) - 1
 
 
 def read_symbols(rows: pd.DataFrame, covered: Collection[str] = ATOMIC_NUMBER) -> pd.DataFrame:

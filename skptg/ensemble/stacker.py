@@ -125,7 +125,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         evidence = Evidence(np.vstack(by_fold), examples.X[rows], truth, weights, seed)
         chosen = self._choose(evidence, keys)
         self.outputs_ = [keys[position] for position in chosen]
-        self.rule_ = RULES[self.rule](replace(evidence, outputs=evidence.outputs[:, chosen]))
+        self.rule_ = self._fit_rule(replace(evidence, outputs=evidence.outputs[:, chosen]))
 
         # The first forest stays in any case, since its spread sets the width of intervals.
         forests = [name for name, member in members.items() if isinstance(member, Forest)]
@@ -171,6 +171,9 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         if self.rule != "blend":
             return np.arange(len(keys))
         return np.flatnonzero(Blend.of(evidence).weights)
+
+    def _fit_rule(self, evidence: Evidence) -> Any:
+        return RULES[self.rule](evidence)
 
     def _out_of_fold(
         self,

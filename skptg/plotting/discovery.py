@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from .canvas import add_legend, class_label, open_frame, own_or_new_axes, plain
-from .colors import GREY, color_classes, ink_on
+from .colors import GREY, color_classes, color_values, ink_on
 
 if TYPE_CHECKING:
     from skptg.discovery import Examination, Screening
@@ -26,7 +26,7 @@ MARKERS = "o^sDvP*X<>"
 
 
 def plot_prediction_table(screening: Screening) -> Figure:
-    """Draw each candidate as a cell in its class's colour, with a dot if it is known.
+    """Draw each candidate as a cell in the colour of its class or value, with a dot if it is known.
 
     The first site runs across and the second down. There is a panel for each choice of the other
     sites, up to 24. An uncertain cell is white with a cross, and a blank one is no candidate.
@@ -41,7 +41,8 @@ def plot_prediction_table(screening: Screening) -> Figure:
     matplotlib.figure.Figure
     """
     results = screening.results
-    coloring = color_classes(results["class"])
+    is_numeric = screening.is_numeric
+    coloring = color_values(results["value"]) if is_numeric else color_classes(results["class"])
     positions = screening.spread(pd.Series(range(len(results)), results.index))
     others = positions.index.names[:-1]
     panels = {"": positions}
@@ -75,6 +76,8 @@ def plot_prediction_table(screening: Screening) -> Figure:
     handles.append(Line2D([], [], color=GREY, marker="x", markersize=4, linestyle=""))
     labels = [*map(class_label, coloring.classes), "known", "uncertain"]
     add_legend(figure.axes[n_across - 1], handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
+    if coloring.scale is not None:
+        figure.colorbar(coloring.scale, ax=figure.axes, location="bottom", aspect=40)
     return figure
 
 
@@ -101,14 +104,14 @@ def _draw_panel(ax: Axes, positions: pd.DataFrame, fills: np.ndarray, status: np
 
 
 def plot_projection(attributes: ArrayLike, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
-    """Draw the examples in the plane of two attributes, with a colour and a marker per class.
+    """Draw the examples in the plane of two attributes, coloured by class or by value.
 
     Parameters
     ----------
     attributes : array-like of shape (n_examples, 2)
         Two attributes, or the output of a projection such as PCA. A DataFrame names the axes.
     y : array-like of shape (n_examples,)
-        The classes.
+        The classes, which get a marker each, or a property in floats.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, in a new figure.
 
@@ -119,8 +122,15 @@ def plot_projection(attributes: ArrayLike, y: ArrayLike, *, ax: Axes | None = No
     points, labels = np.asarray(attributes, dtype=float), pd.Series(np.ravel(y))
     if points.shape != (len(labels), 2):
         raise ValueError(f"Give two attributes of the {len(labels)} examples, not {points.shape}.")
-    classes = color_classes(labels).classes
     ax = own_or_new_axes(ax, 6, 4.2)
+    across, up = map(plain, getattr(attributes, "columns", ("", "")))
+    ax.set(xlabel=across, ylabel=up)
+    open_frame(ax)
+    if labels.dtype.kind == "f" and labels.nunique() > len(MARKERS):
+        dots = ax.scatter(points[:, 0], points[:, 1], 22, labels, edgecolors="#00000066", lw=0.4)
+        ax.figure.colorbar(dots, ax=ax, label=plain(getattr(y, "name", None) or ""))
+        return ax
+    classes = color_classes(labels).classes
     handles = [
         ax.scatter(
             points[labels == label, 0],
@@ -133,11 +143,8 @@ def plot_projection(attributes: ArrayLike, y: ArrayLike, *, ax: Axes | None = No
         )
         for number, (label, color) in enumerate(classes.items())
     ]
-    across, up = map(plain, getattr(attributes, "columns", ("", "")))
-    ax.set(xlabel=across, ylabel=up)
     names = [class_label(label, getattr(y, "name", None)) for label in classes]
     add_legend(ax, handles, names, loc="upper left", bbox_to_anchor=(1, 1))
-    open_frame(ax)
     return ax
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs, make_classification
@@ -11,7 +12,15 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import ExtraTreeClassifier
 
-from skptg.discovery import RULES, CommitteeClassifier
+from skptg.chemistry import SYMBOLS
+from skptg.discovery import (
+    RULES,
+    CommitteeClassifier,
+    ConsensusSelector,
+    DichotomyClassifier,
+    discover,
+    enumerate_candidates,
+)
 from skptg.ensemble.combiners import Evidence
 
 QUICK = [LogisticRegression(), GaussianNB(), ExtraTreeClassifier()]
@@ -63,10 +72,50 @@ def test_a_rare_class_is_not_outvoted(rule):
     assert recall_score(y[1500:], committee.predict(X[1500:]), average=None).min() > 0.7
 
 
-def test_unweighted_probabilities_follow_the_class_shares():
-    X, y = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200) < 20
-    committee = CommitteeClassifier(QUICK, class_weight=None, random_state=0).fit(X, y)
-    assert committee.predict_proba(X)[:, 1].mean() == pytest.approx(0.1, abs=0.03)
+@pytest.mark.parametrize("rule", RULES)
+def test_sure_answers_about_a_rare_class_are_right(rule):
+    rng = np.random.default_rng(0)
+    y = np.arange(9000) % 20 == 0
+    X = rng.normal(size=(9000, 1)) + 2.5 * y[:, None]
+    committee = CommitteeClassifier(QUICK[:2], rule=rule, random_state=0).fit(X[:2000], y[:2000])
+    probability = committee.predict_proba(X[2000:])[:, 1]
+    assert probability.mean() == pytest.approx(0.05, abs=0.01)
+    assert y[2000:][probability >= 0.8].sum() >= 0.8 * (probability >= 0.8).sum()
+
+
+def test_a_rare_class_is_predicted_but_not_answered_until_it_is_likely():
+    X = (
+        np.random.default_rng(0).normal(size=(2000, 1))
+        + 2.5 * (y := np.arange(2000) < 100)[:, None]
+    )
+    model = DichotomyClassifier(CommitteeClassifier(QUICK[:2]), min_probability=0.8, random_state=0)
+    # By Bayes's rule, the probabilities are 0.002, 0.13 and 0.99.
+    assert model.fit(X, y).predict([[0], [1.7], [4.5]]).tolist() == [False, True, True]
+    assert model.predict([[0], [1.7], [4.5]], abstain=True).tolist() == [False, "uncertain", True]
+
+
+def test_repeats_with_random_labels_teach_the_whole_workflow_nothing():
+    rng = np.random.default_rng(0)
+    X = enumerate_candidates({"A": SYMBOLS[18:38], "B": SYMBOLS[38:58]}).sample(100, random_state=0)
+    found = discover(
+        pd.concat([X] * 3),
+        np.tile(rng.integers(2, size=100), 3),
+        selector=ConsensusSelector(60, methods=["anova"]),
+        committee=CommitteeClassifier([KNeighborsClassifier(1), ExtraTreeClassifier()]),
+        cv=2,
+        random_state=0,
+    )
+    assert found.model["classifier"].estimator_.scores_.max() < 0.7
+    assert found.examination.summary["accuracy"] < 0.7
+    assert (found.screening.results["probability"].dropna() > 0.8).mean() < 0.02
+
+
+def test_members_join_by_name(blobs):
+    names = ["estimates", "deadlock", "syndromes", "pyramid", "neighbours"]
+    committee = CommitteeClassifier(names, n_members=5, random_state=0)
+    committee.set_params(deadlock__n_tests=7).fit(*blobs)
+    assert sorted(committee.members_) == sorted(names) and committee.scores_.min() > 0.85
+    assert committee.members_["deadlock"].n_tests == 7
 
 
 def test_the_seed_decides_whatever_n_jobs():

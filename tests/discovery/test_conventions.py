@@ -7,15 +7,20 @@ import pytest
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import make_blobs
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skptg.discovery import (
     CommitteeClassifier,
+    CommitteeRegressor,
     ConsensusSelector,
+    DeadlockTestClassifier,
     DichotomyClassifier,
+    EstimateCalculationClassifier,
     LogicalRegularityClassifier,
+    PyramidalNetworkClassifier,
+    WeightedSyndromeClassifier,
     default_members,
 )
 
@@ -32,6 +37,10 @@ CHECKED = [
     DichotomyClassifier(LogisticRegression()),
     LogicalRegularityClassifier(n_searches=4, min_purity=0.8, random_state=0),
     ConsensusSelector(2, methods=["anova", "linear"], random_state=0),
+    EstimateCalculationClassifier(),
+    DeadlockTestClassifier(n_tests=20, random_state=0),
+    WeightedSyndromeClassifier(),
+    PyramidalNetworkClassifier(random_state=0),
 ]
 SCALE_FREE = [
     CommitteeClassifier(small_members(), n_members=9, rule="stabilizer", random_state=0),
@@ -39,7 +48,7 @@ SCALE_FREE = [
 ]
 
 
-@parametrize_with_checks(CHECKED)
+@parametrize_with_checks([*CHECKED, CommitteeRegressor([LinearRegression()], cv=2, random_state=0)])
 def test_estimator_checks(estimator, check):
     check(estimator)
 

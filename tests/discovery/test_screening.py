@@ -12,9 +12,10 @@ from skptg.plotting import plot_projection, plot_roc_curves
 TRIALS = {"X": ["F", "Cl"], "B": ["Zn", "Ba", "Al"], "A": ["Cs", "Li", "Ba"]}
 
 
-def tree():
+def tree(amounts=None):
     return make_pipeline(
-        SiteFeaturizer(["covalent_radius_cordero"]), DecisionTreeClassifier(random_state=0)
+        SiteFeaturizer(["covalent_radius_cordero"], amounts=amounts),
+        DecisionTreeClassifier(random_state=0),
     )
 
 
@@ -24,7 +25,7 @@ def screening(halides):
     keep = (X["X"] != "Cl").to_numpy()
     X = pd.concat([X[keep], pd.DataFrame({"A": ["Li"], "B": "Ba", "X": "F"})])
     y = [*y[keep], "forms"]
-    return screen(tree().fit(X, y), enumerate_candidates(TRIALS), X, y)
+    return screen(tree("ABX3").fit(X, y), enumerate_candidates(TRIALS), X, y)
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +57,17 @@ def test_the_table_tells_known_predicted_and_uncertain_cells_apart(screening):
     assert table.loc[("F", "Al"), "Cs"] == "?"  # CsAlF3 cannot be neutral
     assert table.loc[("F", "Ba"), "Ba"] == ""
     assert screening.results.loc[("Cs", "Al", "F"), "net_charge"] == 1
+
+
+@pytest.mark.parametrize(("n_like_it", "status"), [(0, "uncertain"), (3, "predicted")])
+def test_a_rare_oxidation_state_is_shown_and_doubted_unless_the_examples_have_it(n_like_it, status):
+    known = ["La Al O", "Sr Zr O", "Ca Ti O", *["Y Zr O", "Nd Zr O", "Gd Zr O"][:n_like_it]]
+    X = pd.DataFrame(map(str.split, known), columns=["A", "B", "X"])
+    y, trials = X["A"] != "Ca", enumerate_candidates({"A": ["La", "Ba"], "B": "Zr", "X": "O"})
+    results = screen(tree("ABX3").fit(X, y), trials, X, y).results.set_index("formula")
+    assert results["oxidation_states"].tolist() == ["La3+ Zr3+ O2-", "Ba2+ Zr4+ O2-"]
+    assert results["status"].to_dict() == {"LaZrO3": status, "BaZrO3": "predicted"}
+    assert results.loc["LaZrO3", "reason"] == ("" if n_like_it else "rare state Zr3+")
 
 
 def test_the_figure_shows_the_table(screening):

@@ -67,16 +67,34 @@ def test_shannons_radii_and_goldschmidts_factor():
     assert found["sum"] == pytest.approx(2.58)
 
 
-def test_amounts_are_guessed_from_the_examples():
-    spinels = rows("Mg Al O", "Zn Ga O", "Cd In S", "Ge Mg O", "Zn Li Cl", "W Na O")
-    perovskites = rows("Sr Ti O", "La Al O", "K Mg F", "Na Ta O")
-    assert SiteFeaturizer().fit(spinels).amounts_.tolist() == [1, 2, 4]
-    assert SiteFeaturizer().fit(perovskites).amounts_.tolist() == [1, 1, 3]
+def test_without_amounts_nothing_depends_on_them():
+    found = attributes_of(rows("Mg Al O", "Zn Ga O", "Cd In S"))
+    assert not found.columns.str.contains("charge|ion_radius|bond_length|ionic_potential").any()
+
+
+@pytest.mark.parametrize(
+    ("sites", "text"),
+    [
+        *(("A B X", text) for text in ["AB2X4", "AB₂X₄", "X4 B2 A", "1,2,4", "1:2:4", "A1B2.0X4"]),
+        ("A1 A2 anion", "A1A22anion4"),
+        ("tetrahedral octahedral anion", "AB2X4"),
+        ("A B C", "AB2X4"),
+    ],
+)
+def test_a_pattern_gives_the_amounts(sites, text):
+    X = pd.DataFrame([["Mg", "Al", "O"]], columns=sites.split())
+    assert SiteFeaturizer(amounts=text).fit(X).amounts_.tolist() == [1, 2, 4]
+
+
+@pytest.mark.parametrize("text", ["auto", "weight", "AB2", "ABBX", "MgAl2O4", "BAY", "AB0X", ""])
+def test_what_is_no_stoichiometry_is_refused(text):
+    with pytest.raises(ValueError, match="is the stoichiometry"):
+        SiteFeaturizer(amounts=text).fit(rows("Mg Al O"))
 
 
 @pytest.fixture(scope="module")
 def with_everything():
-    return SiteFeaturizer(load_elements().feature_names).fit(rows("Sr Ti O", "K Mg F", "La Al O"))
+    return SiteFeaturizer(load_elements().feature_names, amounts="ABX3").fit(rows("Sr Ti O"))
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
@@ -142,14 +160,14 @@ def test_any_kind_of_table_gives_the_same(halides):
         ([["H"] * 7], {}, "1 to 6 sites"),
         (rows("Sr Ti O"), {"amounts": (1, 3)}, "a positive number for each"),
         (rows("Sr Ti O"), {"properties": ["colour"]}, "Unknown property 'colour'"),
-        (rows("Sr Ti O"), {"functions": {"f": "A.size"}}, "one number for each row"),
+        (rows("Sr Ti O"), {"functions": {"f": lambda sites: [1, 2]}}, "one number for each row"),
         (rows("Sr Ti O"), {"functions": {"f": "A.colour"}}, "function 'f' failed"),
         (
             rows("Sr Ti O"),
             {"functions": {"f": "1 / X.num_d_valence"}},
             r"\(Sr, Ti, O\): 'f' is inf",
         ),
-        (rows("Sr Ti O"), {"functions": {"net_charge": "A.charge"}}, "Two attributes are named"),
+        (rows("Sr Ti O"), {"functions": {"A.group": "A.period"}}, "Two attributes are named"),
         (rows("Sr Ti O"), {"attributes": pd.DataFrame({"Q": ["O"], "v": 1})}, "one or more of"),
         (rows("Sr Ti O"), {"attributes": pd.DataFrame({"X": ["O", "O"], "v": 1})}, "twice"),
         (rows("Sr Ti O"), {"attributes": pd.DataFrame({"X": ["O"], "v": "big"})}, "be numbers"),

@@ -1,24 +1,21 @@
 """A classifier that votes by logical regularities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
-from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skptg._support.targets import check_same_rows, encode_classes
-from skptg._support.types import Array, Seed
+from skptg._support.types import Array, Indices, Seed
 
-from .boxes import Grid, find_boxes
+from .binning import Grid
+from .boxes import find_boxes
+from .voting import VotingLearner
 
 
-class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
+class LogicalRegularityClassifier(VotingLearner):
     """Vote by boxes that each cover many examples of one class and almost none of the others.
 
     A box is a few conditions ``a ≤ x ≤ b`` on the attributes as they were given. It votes for its
@@ -77,29 +74,13 @@ class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
         self.min_coverage = min_coverage
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Search for each class's boxes.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            The attributes.
-        y : array-like of shape (n_samples,)
-            The classes.
-
-        Returns
-        -------
-        self
-        """
+    def _fit(self, X: Array, codes: Indices) -> None:
         check_scalar(self.max_conditions, "max_conditions", Integral, min_val=1)
         check_scalar(self.n_searches, "n_searches", Integral, min_val=1)
         check_scalar(self.min_purity, "min_purity", Real, min_val=0.5, max_val=1)
         check_scalar(self.min_coverage, "min_coverage", Real, min_val=0, max_val=1)
-        check_same_rows(X, y)
-        values, y = validate_data(self, X, y, dtype=np.float64)
-        self.classes_, codes = encode_classes(y)
         rng = check_random_state(self.random_state)
-        grid, weights = Grid(values), compute_sample_weight("balanced", codes)
+        grid, weights = Grid(X), compute_sample_weight("balanced", codes)
         limits = self.max_conditions, self.n_searches, self.min_purity, self.min_coverage
         found = [
             (code, box)
@@ -108,24 +89,16 @@ class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
         ]
         self.boxes_ = [box for _, box in found]
         self.box_classes_ = np.array([code for code, _ in found], dtype=np.intp)
-        self.class_sizes_ = np.bincount(codes)
-        self.counts_ = self._inside(values).T @ np.eye(len(self.classes_), dtype=int)[codes]
-        return self
+        self.counts_ = self._inside(X).T @ np.eye(len(self.classes_), dtype=int)[codes]
 
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """Return each class's share of the votes, of shape (n_samples, n_classes)."""
-        check_is_fitted(self, "counts_")
-        values = validate_data(self, X, dtype=np.float64, reset=False)
+    def _votes(self, X: Array) -> Array:
         ballots = self.counts_ * np.eye(len(self.classes_))[self.box_classes_]
-        # A trace of support for every class spares a sample in no box from 0 / 0.
-        votes = self._inside(values) @ (ballots / np.maximum(ballots.sum(axis=0), 1)) + 1e-3
-        return votes / votes.sum(axis=1, keepdims=True)
+        # A trace of support for every class keeps one small box from giving certainty.
+        return self._inside(X) @ (ballots / np.maximum(ballots.sum(axis=0), 1)) + 1e-3
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the class with the most votes. A tie goes to the larger class."""
-        probabilities = self.predict_proba(X)
-        is_top = probabilities == probabilities.max(axis=1, keepdims=True)
-        return self.classes_[(is_top * self.class_sizes_).argmax(axis=1)]
+    def _reasons(self, x: Array, code: int, names: list[str]) -> Iterator[str]:
+        for box in np.flatnonzero(self._inside(x[None])[0] & (self.box_classes_ == code)):
+            yield f"{self.boxes_[box].text(names)} {self._tally(self.counts_[box], code)}"
 
     def rules(self, feature_names: Sequence[str] | None = None) -> pd.DataFrame:
         """Return the rules by class. Each covers the most rows that those before it leave.
@@ -141,16 +114,11 @@ class LogicalRegularityClassifier(ClassifierMixin, BaseEstimator):
             The columns are "class", "rule", "covered" (training rows of the class in the box),
             "class_size", "coverage" (their ratio) and "exceptions" (other rows in the box).
         """
-        check_is_fitted(self, "counts_")
-        if feature_names is None:
-            numbered = [f"x{column}" for column in range(self.n_features_in_)]
-            feature_names = getattr(self, "feature_names_in_", numbered)
-        if len(feature_names) != self.n_features_in_:
-            raise ValueError(f"Expected {self.n_features_in_} names, not {len(feature_names)}.")
+        names = self._names(feature_names)
         covered = self.counts_[np.arange(len(self.boxes_)), self.box_classes_]
         rules = {
             "class": self.classes_[self.box_classes_],
-            "rule": [box.text(list(feature_names)) for box in self.boxes_],
+            "rule": [box.text(names) for box in self.boxes_],
             "covered": covered,
             "class_size": self.class_sizes_[self.box_classes_],
             "coverage": covered / self.class_sizes_[self.box_classes_],

@@ -1,0 +1,57 @@
+"""The formula and the oxidation states assumed for each candidate, and the doubts they raise."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from skptg._support.types import Array
+from skptg.chemistry import format_formula
+from skptg.chemistry.oxidation import is_rare, net_charge
+
+from .sites import SiteFeaturizer
+from .symbols import element_indices
+
+MOSTLY_NEUTRAL = 0.95
+#: A state that is rare in crystals at large is familiar if this many different examples have it.
+ENOUGH_EXAMPLES = 3
+
+
+def assumed_charges(
+    featurizer: SiteFeaturizer, candidates: pd.DataFrame, examples: pd.DataFrame
+) -> pd.DataFrame:
+    """Return the columns "formula", "oxidation_states", "net_charge" and "reason" for doubt."""
+    amounts, examples = np.asarray(featurizer.amounts_), examples.drop_duplicates()
+    charges, usual = featurizer.oxidation_states(candidates), featurizer.oxidation_states(examples)
+    ions, net = _ions(candidates, charges), net_charge(charges, amounts)
+    familiar = pd.Series(_ions(examples, usual).ravel()).value_counts() >= ENOUGH_EXAMPLES
+    is_new = ~pd.DataFrame(ions).isin(familiar.index[familiar]).to_numpy()
+    doubted = is_rare(element_indices(candidates), charges) & is_new
+    reasons = np.full(len(ions), "", dtype=object)
+    for row in np.flatnonzero(doubted.any(axis=1)):
+        reasons[row] = "rare state " + " ".join(ions[row, doubted[row]])
+    # Examples that are nearly all neutral cannot have taught the model what imbalance does.
+    if np.mean(net_charge(usual, amounts) == 0) >= MOSTLY_NEUTRAL:
+        reasons[net != 0] = "no states balance"
+    columns = {
+        "formula": [_formula(symbols, amounts) for symbols in candidates.to_numpy()],
+        "oxidation_states": list(map(" ".join, ions)),
+        "net_charge": net,
+        "reason": reasons,
+    }
+    return pd.DataFrame(columns)
+
+
+def _ions(rows: pd.DataFrame, charges: Array) -> np.ndarray:
+    """Return each site's ion as text, such as "Zr3+", "F-" or "Ni0"."""
+    suffixes = {0: "0", 1: "+", -1: "-"}
+    for charge in np.unique(charges).astype(int).tolist():
+        suffixes.setdefault(charge, f"{abs(charge)}{'+' if charge > 0 else '-'}")
+    return rows.to_numpy(object) + np.vectorize(suffixes.get, otypes=[object])(charges)
+
+
+def _formula(symbols: np.ndarray, amounts: Array) -> str:
+    atoms: dict[str, float] = defaultdict(float)
+    for symbol, amount in zip(symbols, amounts.tolist(), strict=True):
+        atoms[symbol] += amount
+    return format_formula(atoms)

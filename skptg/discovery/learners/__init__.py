@@ -1,0 +1,1 @@
+"""Classifiers that vote by logical patterns, and can say why they decided."""
