@@ -120,7 +120,7 @@ def on_numbers(clock, n_rows):
 
 def on_sites(clock, n_rows):
     X, y = compounds(n_rows)[["A", "B", "X"]], compounds(n_rows).forms
-    featurizer = discovery.SiteFeaturizer()
+    featurizer = discovery.SiteFeaturizer(amounts="ABX3")
     clock.methods(featurizer, "fit transform", X)
     attributes = featurizer.transform(X)
     clock.methods(discovery.ConsensusSelector(random_state=0), "fit", attributes, y)
@@ -189,7 +189,7 @@ def commands_on_rows(clock, n_rows):
         "table in.csv --target target",
         "compare in.csv -d cone,standard,pca,fractions",
         "predict in.csv in.csv",
-        "discover sites.csv",
+        "discover sites.csv --amounts ABX3",
     ]:
         clock(f"`skptg {line}`", run, COMMAND, *line.split())
 

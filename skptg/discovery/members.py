@@ -39,13 +39,21 @@ def default_members(n_samples: int = 0) -> list[tuple[str, BaseEstimator]]:
     Returns
     -------
     list of (str, classifier)
-        Extra trees, gradient boosting, nearest neighbours, a ridge discriminant and a support
-        vector machine. Each standardises the attributes first.
+        Extra trees, boosting of deep and of shallow trees, nearest neighbours, a ridge discriminant
+        and a support vector machine. Each standardises the attributes first.
     """
     members = {
         "extra trees": ExtraTreesClassifier(150, criterion="entropy", max_features=0.15),
         "boosting": HistGradientBoostingClassifier(
             max_iter=150, max_bins=31, max_features=0.15, min_samples_leaf=8, early_stopping=False
+        ),
+        "shallow boosting": HistGradientBoostingClassifier(
+            max_iter=250,
+            max_depth=3,
+            max_bins=31,
+            max_features=0.08,
+            min_samples_leaf=8,
+            early_stopping=False,
         ),
         "neighbours": KNeighborsClassifier(3, weights="distance"),
         "discriminant": RidgeClassifier(10, class_weight="balanced"),

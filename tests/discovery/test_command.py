@@ -29,7 +29,7 @@ def test_the_whole_workflow(run, tmp_path):
     (tmp_path / "salts.csv").write_text("X,H (kJ)\nF,-577\nCl,-411\nBr,\nI,-288\n")
     result = run(
         *("--folds=2", "--try=A=Cs,Li", "--try=B=Zn", "--try=X=F,I", "--attributes=salts.csv"),
-        *("--amounts=ABX3", "--member=default", "--member=estimates"),
+        *("--amounts=ABX3", "--member=discriminant", "--member=estimates"),
         *("--function=t=A.bond_length/B.bond_length", "--suspects=suspects.csv", "-o", "out.csv"),
         *("--plot=table.svg", "--roc=roc.svg", "--projection=plane.svg"),
         change=with_cell(12, "forms", "Y"),

@@ -21,6 +21,7 @@ from skptg.discovery import (
     discover,
     enumerate_candidates,
 )
+from skptg.discovery.members import by_name, default_members
 from skptg.ensemble.combiners import Evidence
 
 QUICK = [LogisticRegression(), GaussianNB(), ExtraTreeClassifier()]
@@ -108,6 +109,11 @@ def test_repeats_with_random_labels_teach_the_whole_workflow_nothing():
     assert found.model["classifier"].estimator_.scores_.max() < 0.7
     assert found.examination.summary["accuracy"] < 0.7
     assert (found.screening.results["probability"].dropna() > 0.8).mean() < 0.02
+
+
+def test_the_default_members_join_as_one_name():
+    names = list(dict(by_name(["default", "pyramid"])))
+    assert names == [*dict(default_members()), "pyramid"]
 
 
 def test_members_join_by_name(blobs):

@@ -29,6 +29,7 @@ def small_members():
     members = dict(default_members())
     members["extra trees"][-1].set_params(n_estimators=3)
     members["boosting"][-1].set_params(max_iter=3)
+    members["shallow boosting"][-1].set_params(max_iter=3)
     return list(members.items())
 
 
