@@ -22,7 +22,7 @@ found = discover(
     known[["A", "X"]],
     known["binding"],
     {"A": METALS, "X": HALOGENS},
-    featurizer=SiteFeaturizer(amounts=(1, 2)),
+    featurizer=SiteFeaturizer(amounts="AX2"),
     cv=3,
     random_state=0,
 )
