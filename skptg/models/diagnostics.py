@@ -88,6 +88,7 @@ def suspects(model: Any) -> pd.DataFrame:
         with np.errstate(divide="ignore"):
             miss = np.abs(truth - centre) / np.maximum(upper - centre, centre - lower)
         worst = outside.assign(miss=miss).sort_values("miss", ascending=False, kind="stable")
+        worst = worst[["observed", "predicted", "miss"]].round({"miss": 1})
 
     domain, training = model.stack.domain, model.stack.domain.training_rows()
     # Repeats of one measurement would crowd out the others.

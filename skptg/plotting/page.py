@@ -23,7 +23,7 @@ _STYLE = """
 .skptg-report table {border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums}
 .skptg-report th, .skptg-report td {padding: 0.3em 0.5em; text-align: right; color: inherit;
   background: white; border-bottom: 1px solid #d9dde3}
-.skptg-report td.long {min-width: 10em}
+.skptg-report td.long {min-width: 9em}
 .skptg-report thead th {vertical-align: bottom}
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -34,25 +34,25 @@ def text(tag: str, words: object) -> str:
     return f"<{tag}>{escape(str(words))}</{tag}>"
 
 
-def table(frame: pd.DataFrame) -> str:
+def table(frame: pd.DataFrame, figures: int = 3) -> str:
     """Return a frame as a table, with its index as the first column."""
     frame = frame.reset_index(allow_duplicates=True)
     head = "".join(text("th", name) for name in frame.columns)
-    rows = ("".join(_cell(one) for one in row) for row in frame.itertuples(index=False))
+    rows = ("".join(_cell(one, figures) for one in row) for row in frame.itertuples(index=False))
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<div class="scrolls"><table><thead><tr>{head}</tr></thead>{body}</table></div>'
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, figures: int) -> str:
     if isinstance(value, float):
-        value = "" if pd.isna(value) else number(value)
+        value = "" if pd.isna(value) else number(value, figures)
     # A long formula with spaces would otherwise break at every one.
     return f"<td{' class=long' * (len(str(value)) > 20)}>{escape(str(value))}</td>"
 
 
-def number(value: float) -> str:
-    """Return a number to three figures, but whole if it is large."""
-    digits = f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+def number(value: float, figures: int = 3) -> str:
+    """Return a number to some significant figures, but whole if it is large."""
+    digits = f"{value:,.0f}" if 10 ** (figures - 1) <= abs(value) < 1e9 else f"{value:.{figures}g}"
     return digits.replace("-", "−")
 
 

@@ -215,4 +215,4 @@ def _suspects(model: Any) -> Iterator[str]:
         f"training row. {note} Check them against their sources: each may be a slip, or a real "
         "surprise. Dropping rows because they fit badly would flatter the scores.",
     )
-    yield table(worst.set_axis(worst.index.to_flat_index().rename("row")))
+    yield table(worst.set_axis(worst.index.to_flat_index().rename("row")), figures=5)

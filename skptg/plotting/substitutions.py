@@ -1,5 +1,6 @@
 """The predicted property of every substitution in a compound, on a periodic table."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -96,8 +97,10 @@ def plot_substitutions(
     draw_key(ax, drawing, coloring)
     _explain_marks(ax)
     part = "" if share == 1 else f"{100 * share:g}% of "
-    title = f"{everything.loc[element, 'formula']} with {part}{element} replaced"
-    ax.set_title(plain(title), pad=26)
+    # Amounts that were converted from weights have a dozen figures.
+    formula = everything.loc[element, "formula"]
+    formula = re.sub(r"\d+\.\d{8,}", lambda amount: f"{float(amount[0]):.3g}", formula)
+    ax.set_title(plain(f"{formula} with {part}{element} replaced"), pad=26)
     return ax
 
 
