@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from skptg._support.parallel import one_thread, run_all
 from skptg._support.seeding import draw_seed, seeded_clone
@@ -20,6 +20,9 @@ from .learners.pairs import PairNetwork
 from .members import Examples, NamedMembersMixin, fit_member, member_outputs, named_members
 from .out_of_fold import out_of_fold
 from .probabilities import Calibrator
+
+# The mean of several networks errs about 5% less than one, which raises its best odds this much.
+_POOLED_ODDS = 2.5
 
 #: Each member's outputs by name.
 Outputs = dict[str, dict[str, Array]]
@@ -38,8 +41,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
     """Cross-validate several estimators, and combine them by their out-of-fold outputs.
 
     For classes, each output first becomes probabilities by a logistic regression. The members that
-    the combiner uses are then fitted again, to all the rows. A `PairNetwork` keeps its folds'
-    networks too, since their mean is better than any one.
+    the combiner uses are then fitted again, to all the rows. A `PairNetwork` is fitted twice, and
+    keeps its folds' networks too, since their mean is better than any one.
 
     Parameters
     ----------
@@ -130,13 +133,9 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         # The first forest stays in any case, since its spread sets the width of intervals.
         forests = [name for name, member in members.items() if isinstance(member, Forest)]
         kept = list(dict.fromkeys([*forests[:1], *(name for name, _ in self.outputs_)]))
-        calls = [(members[name], examples) for name in kept]
-        fitted = run_all(fit_member, calls, self.n_jobs, self._title("Fitting"))
-        self.members_ = dict(zip(kept, fitted, strict=True))
+        self._fit_members({name: members[name] for name in kept}, examples, seed)
         # Features that were learned in a fold are not those of new rows.
-        for name, network in () if fold_examples else networks:
-            if name in kept:
-                self.members_[name].pool(network)
+        self._pool([] if fold_examples else networks)
 
         combined = []
         for (_, test), outputs, stacked in zip(folds, held_out, by_fold, strict=True):
@@ -151,7 +150,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         fold_examples: Callable[[Indices], Examples] | None = None,
     ) -> list[Combined]:
         """Return predictions for more folds, by the chosen members fitted to each one's rows."""
-        held_out, _ = self._out_of_fold(self.members_, examples, folds, fold_examples)
+        members = {name: _hurried(member) for name, member in self.members_.items()}
+        held_out, _ = self._out_of_fold(members, examples, folds, fold_examples)
         pairs = zip(held_out, folds, strict=True)
         return [self._combine(outputs, examples.X[test]) for outputs, (_, test) in pairs]
 
@@ -162,6 +162,31 @@ class Stacker(NamedMembersMixin, BaseEstimator):
                 name: member_outputs(one, X, fractions) for name, one in self.members_.items()
             }
             return self._combine(outputs, X)
+
+    def _fit_members(
+        self, members: dict[str, BaseEstimator], examples: Examples, seed: int
+    ) -> None:
+        # A second network gains more than longer training, and keeps a second core busy.
+        twins = [
+            (name, clone(one).set_params(random_state=seed ^ 1))
+            for name, one in members.items()
+            if isinstance(one, PairNetwork)
+        ]
+        calls = [(one, examples) for _, one in [*twins, *members.items()]]
+        fitted = run_all(fit_member, calls, self.n_jobs, self._title("Fitting"))
+        self.members_ = dict(zip(members, fitted[len(twins) :], strict=True))
+        for (name, _), twin in zip(twins, fitted, strict=False):
+            self.members_[name].pool(twin)
+
+    def _pool(self, networks: Networks) -> None:
+        """Keep the folds' networks, and allow for the mean being better than the validated ones."""
+        for name, network in networks:
+            if name in self.members_:
+                self.members_[name].pool(network)
+        if networks and isinstance(self.rule_, Blend):
+            is_pooled = [name in dict(networks) for name, _ in self.outputs_]
+            weights = self.rule_.weights * np.where(is_pooled, _POOLED_ODDS, 1)
+            self.rule_ = Blend(weights / weights.sum())
 
     def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
         return named_members(self.estimators)
@@ -211,6 +236,13 @@ class Stacker(NamedMembersMixin, BaseEstimator):
 def output_label(member: str, output: str) -> str:
     """Return what users see as the name of one of a member's outputs."""
     return f"{member}, {output}" if output else member
+
+
+def _hurried(member: BaseEstimator) -> BaseEstimator:
+    """Shorten a network's training, for folds that only show how errors grow far from the data."""
+    if not isinstance(member, PairNetwork):
+        return member
+    return clone(member).set_params(epoch_factor=member.epoch_factor / 2)
 
 
 def _fit_predict(

@@ -55,7 +55,8 @@ class TargetTransform(NamedTuple):
         offsets = np.abs(values - centre)[values != centre]
         usual, far = np.quantile(offsets, [0.5, 0.95]) if len(offsets) else (1, 1)
         # A strong transform bends a linear trend, so it is kept for targets with a long tail.
-        width = float(usual * (2.5 if far > 10 * usual else 7.5))
+        # The floor is for a target that is mostly noise about zero, such as a magnetic moment.
+        width = float(max(usual * (2.5 if far > 10 * usual else 7.5), far / 8))
         ends = np.array([values.min(), values.max()]) + np.array([-3, 3]) * np.ptp(values)
         limits = _limits(y, bounds, distinct)
         return cls(is_log, centre, width, np.arcsinh((ends - centre) / width), limits, np.zeros(2))

@@ -25,7 +25,7 @@ from skptg.ensemble.stacker import Stacker
 
 from . import evidence
 from .domain import elements_outside
-from .members import default_members
+from .members import Effort, check_effort, default_members
 from .refits import Refits
 from .shapley import explain_rows
 from .stack import Recipe
@@ -49,6 +49,7 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
     formula: Any
     allow_codes: bool
     amounts: Amounts
+    effort: Effort
     n_jobs: int | None
     verbose: bool
     random_state: Seed
@@ -310,13 +311,15 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         raise NotImplementedError
 
     def _default_members(self) -> list[tuple[str, BaseEstimator]]:
-        return default_members(self._task)
+        return default_members(self._task, effort=self.effort)
 
     def _recipe(self, seed: int) -> Recipe:
         stacker = Stacker(
             self.estimators, n_jobs=self.n_jobs, verbose=self.verbose, random_state=seed
         )
-        return Recipe(self._featurizer(seed), stacker, self.allow_codes, seed)
+        return Recipe(
+            self._featurizer(seed), stacker, self.allow_codes, seed, check_effort(self.effort)
+        )
 
     def _refits(self, model: Any) -> Refits:
         return Refits(model, self._recipe(0), self.amounts)

@@ -19,6 +19,7 @@ from skptg.ensemble.held_out import FAR_KINDS, Prediction
 from skptg.ensemble.probabilities import Calibrator, Shrinkage
 
 from .base import ReadyModel
+from .members import Effort
 from .stack import Recipe, Stack
 from .training import TrainingRows
 from .validation import summarize
@@ -137,6 +138,8 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
         Whether an isolated −999, 9999 or the like in a condition is a measurement.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers in a composition count atoms or are shares by weight.
+    effort : {"quick", "normal", "thorough"}, default="normal"
+        "quick" fits smaller members in fewer folds, and "thorough" larger ones for longer.
     n_jobs : int, optional
         How many fits run at once; -1 uses every core. It does not change the result.
     verbose : bool, default=False
@@ -166,6 +169,7 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
         class_weight: str | dict[Any, float] | None = None,
         allow_codes: bool = False,
         amounts: Amounts = "atoms",
+        effort: Effort = "normal",
         n_jobs: int | None = None,
         verbose: bool = False,
         random_state: Seed = None,
@@ -176,6 +180,7 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
         self.class_weight = class_weight
         self.allow_codes = allow_codes
         self.amounts = amounts
+        self.effort = effort
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state

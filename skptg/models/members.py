@@ -1,6 +1,7 @@
 """The members that the ready models choose from."""
 
 from functools import cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,34 +14,67 @@ from skptg.datasets.properties import element_properties, standardized
 from skptg.ensemble import BoostedTrees, Forest, KernelModels, PairNetwork, RuleOfMixtures
 from skptg.tables import load_table
 
-# Up to here a kernel can take every row, and there are too few for a network.
-_KERNEL_ROWS = 6000
-# Beyond this, the kernel's sample is too small a share to help.
-_NETWORK_ALONE = 20_000
+Effort = Literal["quick", "normal", "thorough"]
 
 
-def default_members(task: Task = "regression", n_rows: int = 0) -> list[tuple[str, BaseEstimator]]:
+class _Sizes(NamedTuple):
+    #: The fewest rows for which the pair network is worth its time, and a factor on its epochs.
+    network_rows: int
+    epoch_factor: float
+    #: The trees of a forest without the network and beside it, and of boosting. None adapts.
+    n_trees: int | None
+    n_trees_beside: int | None
+    n_boosted: int | None
+    #: The most rows that the kernels take, since their cost is cubic.
+    kernel_rows: int
+
+
+_EFFORTS = {
+    "quick": _Sizes(5000, 0.2, 32, 16, 40, 1500),
+    "normal": _Sizes(2000, 1, None, 96, None, 4000),
+    "thorough": _Sizes(200, 3, None, None, None, 8000),
+}
+
+
+def check_effort(effort: Effort) -> Effort:
+    """Return `effort`, if it is one."""
+    if not isinstance(effort, str) or effort not in _EFFORTS:
+        raise ValueError(f"effort must be 'quick', 'normal' or 'thorough', not {effort!r}.")
+    return effort
+
+
+def default_members(
+    task: Task = "regression", n_rows: int = 0, effort: Effort = "normal"
+) -> list[tuple[str, BaseEstimator]]:
     """Return the ready models' members, as a list to extend or cut.
 
     Parameters
     ----------
     task : {"regression", "classification"}, default="regression"
     n_rows : int, default=0
-        The number of training rows. Above 6,000 a network takes the place of the trees on amounts,
-        and above 20,000 of the kernels too.
+        The number of training rows. From 2,000 the pair network joins, and the forests shrink to
+        make time for it.
+    effort : {"quick", "normal", "thorough"}, default="normal"
+        With "quick" every member is smaller, and the network joins from 5,000 rows. With "thorough"
+        it joins from 200, and trains three times as long.
 
     Returns
     -------
     list of (str, estimator)
     """
-    members: dict[str, BaseEstimator] = {"trees": Forest()}
-    if n_rows <= _NETWORK_ALONE:
-        members["kernels"] = KernelModels(_KERNEL_ROWS)
-    if n_rows <= _KERNEL_ROWS:
-        members["amount_trees"] = Forest(columns="amounts")
-    else:
-        members["pairs"] = PairNetwork(element_vectors(), n_rounds=3)
-    members["boosting"] = BoostedTrees(loss="huber" if task == "regression" else "log")
+    sizes = _EFFORTS[check_effort(effort)]
+    members: dict[str, BaseEstimator] = {}
+    n_trees = sizes.n_trees
+    if n_rows >= sizes.network_rows:
+        # It is the slowest, so it starts first and the others fill the idle cores.
+        members["pairs"] = PairNetwork(element_vectors(), epoch_factor=sizes.epoch_factor)
+        n_trees = sizes.n_trees_beside
+    members |= {
+        "trees": Forest(n_trees),
+        "kernels": KernelModels(sizes.kernel_rows),
+        "amount_trees": Forest(n_trees, columns="amounts"),
+        "boosting": BoostedTrees(sizes.n_boosted, loss="huber" if task == "regression" else "log"),
+    }
     if task == "regression":
         members["mixture"] = RuleOfMixtures()
     return list(members.items())

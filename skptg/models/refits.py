@@ -20,6 +20,7 @@ from skptg._support.types import Array, Indices
 from skptg.chemistry.formula import Amounts
 from skptg.descriptors.any_featurizer import ignores_the_sample
 from skptg.ensemble import Stacker
+from skptg.ensemble.learners.base import Role
 from skptg.ensemble.members import Examples, fit_member
 from skptg.model_selection.groups import compositions, families
 
@@ -81,7 +82,7 @@ class Refits:
         units, parts = self._units(partial(families, n_needed=_FEWEST_FAMILIES)), []
         for fold in self._folds:
             X, test = fold.examples.X, fold.test
-            errors = self._held_out_errors(fold, X[test], test)
+            errors = self._held_out_errors(fold, X[test], fractions[test], test)
             guess = np.mean if self.is_class else np.median
             guessed = np.tile(guess(self.truth[fold.train], axis=0), (len(test), 1))
             n_shuffles = min(_ROWS_SCORED // len(test), _MOST_SHUFFLES)
@@ -93,7 +94,12 @@ class Refits:
             for group, columns in column_groups(fold.features).items():
                 shuffled = X[repeated]
                 shuffled[:, columns] = X[np.ix_(donors, columns)]
-                after = self._held_out_errors(fold, shuffled, repeated).reshape(n_shuffles, -1)
+                # A pair network reads the amounts from beside X.
+                amounts = fractions[
+                    donors if Role.AMOUNT in fold.features.roles[columns] else repeated
+                ]
+                after = self._held_out_errors(fold, shuffled, amounts, repeated)
+                after = after.reshape(n_shuffles, -1)
                 by_row = {
                     "rise": after.mean(axis=0) - errors,
                     "alone": self._errors(self._from_alone(fold, columns), test),
@@ -131,7 +137,8 @@ class Refits:
         features = self.model.stack.features
         steps = np.array_split(np.arange(len(self.truth)), len(self.truth) // 4096 + 1)
         X = np.vstack([features.transform(self.rows.inputs[rows]) for rows in steps])
-        return features, Examples(X, self.truth, self.rows.weights, features.roles)
+        fractions = self.rows.inputs.batch.fractions
+        return features, Examples(X, self.truth, self.rows.weights, features.roles, fractions)
 
     def _units(self, grouping: Callable[[csr_array], Indices]) -> Indices:
         """Return which rows count as one: those of a group or, with few compositions, copies."""
@@ -162,7 +169,10 @@ class Refits:
         return train[is_kept]
 
     def _point(self, folds: list[_Fold]) -> tuple[int, float]:
-        errors = [self._held_out_errors(one, one.examples.X[one.test], one.test) for one in folds]
+        held_out = [(one, one.examples.take(one.test)) for one in folds]
+        errors = [
+            self._held_out_errors(one, new.X, new.fractions, one.test) for one, new in held_out
+        ]
         weights = np.concatenate([self.weights[fold.test] for fold in folds])
         n_rows = round(np.mean([len(fold.train) for fold in folds]))
         return n_rows, np.average(np.concatenate(errors), weights=weights)
@@ -176,8 +186,8 @@ class Refits:
         forest.fit(X, self.truth[train].squeeze(), self.weights[train])
         return forest.predict(new).reshape(len(new), -1)
 
-    def _held_out_errors(self, fold: _Fold, X: Array, rows: Indices) -> Array:
-        blend = fold.stacker.combine(X).predicted
+    def _held_out_errors(self, fold: _Fold, X: Array, fractions: csr_array, rows: Indices) -> Array:
+        blend = fold.stacker.combine(X, fractions).predicted
         return self._errors(self.model.calibrator(blend) if self.is_class else blend, rows)
 
     def _errors(self, predicted: Array, rows: Indices) -> Array:

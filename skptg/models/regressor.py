@@ -20,6 +20,7 @@ from skptg.ensemble.intervals import Intervals, repeat_errors
 from skptg.ensemble.target_transform import Bounds, Scale, TargetTransform
 
 from .base import ReadyModel
+from .members import Effort
 from .stack import Recipe, Stack
 from .training import TrainingRows
 from .validation import summarize
@@ -118,6 +119,8 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         Whether an isolated −999, 9999 or the like is a measurement. By default it is refused.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers in a composition count atoms or are shares by weight.
+    effort : {"quick", "normal", "thorough"}, default="normal"
+        "quick" fits smaller members in fewer folds, and "thorough" larger ones for longer.
     n_jobs : int, optional
         How many fits run at once; -1 uses every core. It does not change the result.
     verbose : bool, default=False
@@ -149,6 +152,7 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         bounds: Bounds | dict[Any, Bounds] | None = None,
         allow_codes: bool = False,
         amounts: Amounts = "atoms",
+        effort: Effort = "normal",
         n_jobs: int | None = None,
         verbose: bool = False,
         random_state: Seed = None,
@@ -160,6 +164,7 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         self.bounds = bounds
         self.allow_codes = allow_codes
         self.amounts = amounts
+        self.effort = effort
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state

@@ -23,7 +23,7 @@ from skptg.ensemble.stacker import Stacker, output_label
 from .conditions import Conditions
 from .domain import Domain
 from .features import ROWS_PER_STEP, FeatureMap
-from .members import default_members
+from .members import Effort, default_members
 from .training import TrainingRows
 from .validation import BLEND_WEIGHTS, far_folds, validation_folds
 
@@ -38,6 +38,7 @@ class Recipe:
     stacker: Stacker
     allow_codes: bool
     seed: int
+    effort: Effort
 
 
 class Stack(NamedTuple):
@@ -68,12 +69,13 @@ class Stack(NamedTuple):
         if is_regression and isinstance(recipe.featurizer, PeriodicTableFeaturizer):
             rows, medians, merged = rows.merged(truth[:, 0])
             truth = medians[:, None]
-        plan = validation_folds(rows, recipe.seed, stratify=not is_regression)
+        options = {"stratify": not is_regression, "is_quick": recipe.effort == "quick"}
+        plan = validation_folds(rows, recipe.seed, **options)
 
         stacker = clone(recipe.stacker)
         if stacker.estimators is None:
             task: Task = "regression" if is_regression else "classification"
-            stacker.estimators = default_members(task, len(truth))
+            stacker.estimators = default_members(task, len(truth), recipe.effort)
         featurize = partial(featurize_fold, recipe, conditions, rows, truth)
         features, examples = featurize(np.arange(len(truth)))
         in_fold = None if ignores_the_sample(recipe.featurizer) else partial(_second, featurize)
@@ -84,7 +86,7 @@ class Stack(NamedTuple):
             examples, [*folds.values()], fold_weights=[*shares.values()], fold_examples=in_fold
         )
         results = dict(zip(folds, combined, strict=True))
-        far_plan = far_folds(rows, recipe.seed, stratify=not is_regression)
+        far_plan = far_folds(rows, recipe.seed, **options)
         far = [fold for folds in far_plan.values() for fold in folds]
         results |= zip(map(id, far), stacker.cross_predict(examples, far, in_fold), strict=True)
 

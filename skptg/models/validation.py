@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,14 @@ _N_FOLDS = 5
 _FEWEST_FOLDS = 3
 # With many rows, each fold holds out about this many, and only the first few folds are used.
 _ROWS_PER_FOLD = 2500
-_ROWS_FITTED = 10_000
+_ROWS_FITTED = 6000
 _FAR_ROWS = 1500
 _FEWEST_FOR_FAR = 20
 
 
-def validation_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[str, list[Fold]]:
+def validation_folds(
+    rows: TrainingRows, seed: int, *, stratify: bool, is_quick: bool = False
+) -> dict[str, list[Fold]]:
     """Return folds that hold out whole families, and then folds that hold out compositions.
 
     The user's groups stay whole in every fold. With too few compositions to hold any out, the only
@@ -41,12 +44,15 @@ def validation_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[s
         kinds = {"family": families, "composition": compositions}
     if groups is not None:
         kinds = {kind: _within(groups, related, labels) for kind, related in kinds.items()}
+    folds = partial(_folds, labels=labels, seed=seed, is_quick=is_quick)
     if len(kinds) == 2 and len(np.unique(kinds["family"])) == len(np.unique(kinds["composition"])):
-        return dict.fromkeys(kinds, _folds(kinds["composition"], labels, seed, fewest=2))
-    return {kind: _folds(related, labels, seed, 3 - len(kinds)) for kind, related in kinds.items()}
+        return dict.fromkeys(kinds, folds(kinds["composition"], fewest=2))
+    return {kind: folds(related, fewest=3 - len(kinds)) for kind, related in kinds.items()}
 
 
-def far_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[str, list[Fold]]:
+def far_folds(
+    rows: TrainingRows, seed: int, *, stratify: bool, is_quick: bool = False
+) -> dict[str, list[Fold]]:
     """Return folds that hold out clusters and elements, from a sample of the rows if they are many.
 
     A kind is left out where the rows are too few, or too much alike, for it.
@@ -61,7 +67,7 @@ def far_folds(rows: TrainingRows, seed: int, *, stratify: bool) -> dict[str, lis
             folds = list(CompositionKFold(_N_FOLDS, kind, random_state=seed).split(batch))
             plan[kind] = [
                 (sample[train], sample[test])
-                for train, test in folds[:n_used]
+                for train, test in folds[: n_used // (1 + is_quick)]
                 if len(train) >= FEWEST_ROWS
                 and (not stratify or {*labels[sample[train]]} == {*labels})
             ]
@@ -83,11 +89,13 @@ def _n_groups(groups: Indices, labels: np.ndarray | None) -> int:
     return min(len(np.unique(part)) for part in parts)
 
 
-def _folds(groups: Indices, labels: np.ndarray | None, seed: int, fewest: int) -> list[Fold]:
-    wanted = max(_N_FOLDS, len(groups) // _ROWS_PER_FOLD)
+def _folds(
+    groups: Indices, labels: np.ndarray | None, seed: int, fewest: int, is_quick: bool
+) -> list[Fold]:
+    wanted = max(_FEWEST_FOLDS if is_quick else _N_FOLDS, len(groups) // _ROWS_PER_FOLD)
     n_folds = max(min(wanted, _n_groups(groups, labels)), _FEWEST_FOLDS)
     folds = deal(groups, n_folds, seed, labels)
-    return folds[: max(fewest, math.ceil(_ROWS_FITTED / len(groups)))]
+    return folds[: max(fewest, math.ceil(_ROWS_FITTED / (1 + 2 * is_quick) / len(groups)))]
 
 
 def summarize(

@@ -85,12 +85,12 @@ def initial_pair_network(
     coordinates[0] = np.vstack([coordinates[0], np.zeros((n_components, width), np.float32)])
     blocks = [
         coordinates,
-        initial_perceptron([len(_FREQUENCIES), width], random, 0.5),
+        initial_perceptron([len(_FREQUENCIES), width], random),
         initial_perceptron([n_context, width], random, 0.3),
     ]
     for _ in range(n_rounds):
         blocks.append(initial_perceptron([width, 2 * width], random))
-        blocks.append(initial_perceptron([2 * width, 2 * width, width], random, 0.3))
+        blocks.append(initial_perceptron([2 * width, 2 * width, width], random))
     blocks.append(initial_perceptron([width, 2 * width], random))
     blocks.append(initial_perceptron([2 * width, 2 * width, n_outputs], random, 0.1))
     return [part for block in blocks for part in block]

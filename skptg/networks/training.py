@@ -9,8 +9,6 @@ from skptg._support.types import Array, Indices
 from .optimizers import AdamW, Muon
 from .perceptron import Backward, Layers
 
-# Errors below this count as squared, and the others as absolute.
-_HUBER_WIDTH = 0.02
 _WARM_UP = 0.05
 # Muon is for the matrices between two hidden layers, and its cost grows as the cube of their side.
 _MUON_SIDES = range(32, 257)
@@ -27,6 +25,7 @@ def train(
     batch_size: int,
     rate: float,
     decay: float = 0.1,
+    huber_width: float = 0.02,
 ) -> None:
     """Lower the weighted, nearly absolute error, with a rate that warms up and then falls to zero.
 
@@ -45,6 +44,8 @@ def train(
         The highest learning rate.
     decay : float, default=0.1
         The weight decay, as a share of the rate.
+    huber_width : float, default=0.02
+        Errors below this count as squared, and the others as absolute.
     """
     optimizers = [
         (Muon if part.ndim == 2 and min(part.shape) in _MUON_SIDES else AdamW)(part, decay)
@@ -57,7 +58,7 @@ def train(
     epochs = (np.array_split(random.permutation(len(targets)), n_batches) for _ in range(n_epochs))
     for step, rows in enumerate(rows for batches in epochs for rows in batches):
         outputs, backward = network(rows)
-        slope = ((outputs - targets[rows]) / _HUBER_WIDTH).clip(-1, 1) * weights[rows] / len(rows)
+        slope = ((outputs - targets[rows]) / huber_width).clip(-1, 1) * weights[rows] / len(rows)
         share = min((step + 1) / (_WARM_UP * n_steps), 1 - step / n_steps)
         for optimizer, gradient in zip(optimizers, backward(slope), strict=True):
             optimizer.step(gradient, rate * share)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skptg.ensemble import BoostedTrees, Forest, KernelModels, Network, RuleOfMixtures
+from skptg.ensemble import BoostedTrees, Forest, KernelModels, Network, PairNetwork, RuleOfMixtures
 
 _KUSABA, _GEURTS, _CARUANA = "Kusaba et al., 2021", "Geurts et al., 2006", "Caruana et al., 2004"
 _SOURCES = {
@@ -15,6 +15,7 @@ _SOURCES = {
     "learning algorithm. Sci. Rep. doi:10.1038/s41598-021-81850-z.",
 }
 _MEMBERS = {
+    PairNetwork: "networks that pool learned element coordinates pair by pair",
     Forest: f"extremely randomised trees ({_GEURTS})",
     BoostedTrees: "gradient-boosted trees",
     KernelModels: "kernel models",

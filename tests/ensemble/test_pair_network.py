@@ -28,7 +28,7 @@ def salts(metals):
 
 
 def regressor(**options):
-    member = PairNetwork(element_vectors(), width=32, n_rounds=1, n_epochs=12)
+    member = PairNetwork(element_vectors(), width=32, n_rounds=1, epoch_factor=1.2)
     return PeriodicTableRegressor(estimators=[("pairs", member)], random_state=0, **options)
 
 
@@ -70,7 +70,7 @@ def test_it_takes_weights_and_several_outputs():
     X = np.tile(np.eye(2), (40, 1))
     y = np.where(np.arange(80)[:, None] < 20, X * [3, -1], 0)
     weights = np.where(np.arange(80) < 20, 20, 1)
-    network = PairNetwork(np.eye(2), width=8, n_epochs=200, random_state=0).fit(X, y, weights)
+    network = PairNetwork(np.eye(2), width=8, epoch_factor=20, random_state=0).fit(X, y, weights)
     assert_allclose(network.predict(X[:2]), y[:2], atol=0.1)
 
 

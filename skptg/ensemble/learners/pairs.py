@@ -1,6 +1,6 @@
 """The member that learns each element's coordinates for the property."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from zlib import crc32
 
 import numpy as np
@@ -14,6 +14,9 @@ from skptg.networks.training import train
 from .base import Learner, Role
 from .network import input_scaling
 
+_MANY_ROWS = 10_000
+_MOST_ROWS_SHOWN = 1_300_000
+
 
 class PairNetwork(Learner):
     """A network that learns each element's coordinates, and pools the elements pair by pair.
@@ -26,11 +29,13 @@ class PairNetwork(Learner):
     properties : ndarray of shape (n_elements, n_properties), optional
         What the coordinates start from, in rows about 1 long. It is all that the network knows of
         an element that is not in training. By default, it knows nothing of 118 elements.
-    width : int, default=64
-        The number of coordinates.
-    n_rounds : int, default=2
-        How often the elements of a row exchange messages.
-    n_epochs : int, default=20
+    width : int, optional
+        The number of coordinates: by default 64, or 96 above 10,000 rows.
+    n_rounds : int, optional
+        How often the elements of a row exchange messages: by default twice, or thrice above 10,000.
+    epoch_factor : float, default=1
+        A factor on the number of epochs. They are a third of the root of the number of rows, from
+        10 to 40, but no more than show the network 1.3 million rows.
     random_state : int, RandomState or None, default=None
 
     Attributes
@@ -44,15 +49,15 @@ class PairNetwork(Learner):
         self,
         properties: Array | None = None,
         *,
-        width: int = 64,
-        n_rounds: int = 2,
-        n_epochs: int = 20,
+        width: int | None = None,
+        n_rounds: int | None = None,
+        epoch_factor: float = 1,
         random_state: Seed = None,
     ) -> None:
         self.properties = properties
         self.width = width
         self.n_rounds = n_rounds
-        self.n_epochs = n_epochs
+        self.epoch_factor = epoch_factor
         self.random_state = random_state
 
     def pool(self, other: "PairNetwork") -> None:
@@ -62,8 +67,14 @@ class PairNetwork(Learner):
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
-        for name in "width", "n_rounds", "n_epochs":
-            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        size = {"width": 96, "n_rounds": 3} if len(X) > _MANY_ROWS else {"width": 64, "n_rounds": 2}
+        for name in size:
+            if (given := getattr(self, name)) is not None:
+                size[name] = check_scalar(given, name, Integral, min_val=1)
+        check_scalar(
+            self.epoch_factor, "epoch_factor", Real, min_val=0, include_boundaries="neither"
+        )
+        n_epochs = min(np.clip(len(X) ** 0.5 / 3, 10, 40), _MOST_ROWS_SHOWN / len(X))
         # Copies that share a seed should still start apart, or pooling them would gain little.
         random = np.random.default_rng([int(random.integers(2**31)), crc32(X[::16].tobytes())])
         self.columns_ = np.flatnonzero(np.isin(roles, [Role.SUMMARY, Role.CONDITION]))
@@ -71,7 +82,6 @@ class PairNetwork(Learner):
         centre, scale = input_scaling(context, roles[self.columns_])
         context = (context - centre) / scale
         mean, unit = y.mean(axis=0), y.std() or 1
-        size = {"width": self.width, "n_rounds": self.n_rounds}
         layers = initial_pair_network(properties, len(centre), y.shape[1], random, **size)
         train(
             layers,
@@ -79,9 +89,12 @@ class PairNetwork(Learner):
             (y - mean) / unit,
             weights[:, None],
             random,
-            n_epochs=self.n_epochs,
+            n_epochs=max(1, round(self.epoch_factor * n_epochs)),
             batch_size=int(np.clip(2.5 * len(X) ** 0.5, 16, 256)),
             rate=0.01,
+            decay=0.1 if len(X) > _MANY_ROWS else 0.05,
+            # The median of zeros and ones says little, so classes get a squared loss.
+            huber_width=2 if np.isin(y, [0, 1]).all() else 0.02,
         )
         layers[-2:] = layers[-2] * unit, layers[-1] * unit + mean
         self.networks_ = [(layers, centre, scale)]
