@@ -77,3 +77,15 @@ def test_it_takes_weights_and_several_outputs():
 def test_columns_that_are_not_fractions_are_refused():
     with pytest.raises(ValueError, match="first 3 columns of X must be fractions"):
         PairNetwork(np.eye(3)).fit(-np.ones((5, 4)), np.arange(5))
+
+
+def test_classes_get_their_shares_and_not_the_commonest():
+    X, y = np.tile(np.eye(2), (40, 1)), np.resize([1, 1, 0, 1, 0, 1, 0, 0], 80)
+    network = PairNetwork(np.eye(2), width=8, epoch_factor=10, random_state=0).fit(X, y)
+    assert_allclose(network.predict(X[:2]), [0.25, 0.75], atol=0.05)
+
+
+def test_the_refits_behind_a_learning_curve_get_the_fractions_too():
+    assert (
+        regressor(effort="quick").fit(*salts(METALS[:4])).learning_curve().is_monotonic_decreasing
+    )
