@@ -96,7 +96,7 @@ def _scores(results: pd.DataFrame, weights: Array, *, is_log: bool) -> dict[str,
 class PeriodicTableRegressor(RegressorMixin, ReadyModel):
     """Predict properties from compositions and conditions, with intervals and nothing to tune.
 
-    It blends extra trees, boosting, kernel models, a linear model and (above 6,000 rows) a neural
+    It blends extra trees, boosting, kernel models, a linear model and (from 2,000 rows) a neural
     network. The blend and the intervals come from validation inside the training data. It aims at
     the least absolute error, so it predicts a median rather than a mean.
 

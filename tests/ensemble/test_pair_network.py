@@ -85,7 +85,6 @@ def test_classes_get_their_shares_and_not_the_commonest():
     assert_allclose(network.predict(X[:2]), [0.25, 0.75], atol=0.05)
 
 
-def test_the_refits_behind_a_learning_curve_get_the_fractions_too():
-    assert (
-        regressor(effort="quick").fit(*salts(METALS[:4])).learning_curve().is_monotonic_decreasing
-    )
+def test_importances_follow_the_fractions_that_the_network_reads():
+    importance = regressor(effort="quick").fit(*salts(METALS[:6])).explain()["importance"]
+    assert (importance > 0.02).sum() >= 2
