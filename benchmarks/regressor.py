@@ -1,11 +1,10 @@
-"""PeriodicTableRegressor on the official splits: error, coverage, time and memory.
+"""PeriodicTableRegressor on small public tasks: error, coverage, time and size.
 
-python benchmarks/regressor.py SHARED [steels] [expt_gap] [bartel] [phonons] [log_kvrh] [small]
+python benchmarks/regressor.py SHARED [steels] [phonons] [small]
 """
 
-import pickle
-import resource
 import sys
+import tempfile
 import time
 import warnings
 from pathlib import Path
@@ -16,58 +15,56 @@ from sklearn.model_selection import KFold, ShuffleSplit
 
 from skptg import PeriodicTableRegressor
 
-TARGETS = {
-    "steels": "≤ 85 MPa",
-    "expt_gap": "≤ 0.315 eV; 60 s",
-    "bartel": "≤ 0.075 eV/atom; 600 s; 4 GB",
-}
 OFFICIAL_FOLDS = KFold(5, shuffle=True, random_state=18012019)
+# The steels have few rows, so their error depends on the shuffle.
+SHUFFLES = [KFold(5, shuffle=True, random_state=seed) for seed in range(101, 105)]
+TASKS = {
+    "steels": ("steels", [OFFICIAL_FOLDS, *SHUFFLES]),
+    "phonons": ("phonons", [OFFICIAL_FOLDS]),
+    "small": ("log_kvrh", [ShuffleSplit(20, train_size=50, test_size=1000, random_state=1)]),
+}
 
 
 def splits(data, task):
     """Yield pairs of training and test frames."""
-    if task == "bartel":
-        paths = (data / "formation" / f"bartel_{part}.csv" for part in ("train", "test"))
-        yield [pd.read_csv(path, keep_default_na=False) for path in paths]
-        return
-    name, folds = task, OFFICIAL_FOLDS
-    if task == "small":
-        name, folds = "log_kvrh", ShuffleSplit(20, train_size=50, test_size=1000, random_state=1)
+    name, splitters = TASKS[task]
     frame = pd.read_csv(data / "matbench" / f"{name}.csv", keep_default_na=False)
-    for train, test in folds.split(frame):
-        yield frame.iloc[train], frame.iloc[test]
+    for splitter in splitters:
+        for train, test in splitter.split(frame):
+            yield frame.iloc[train], frame.iloc[test]
 
 
 def measure(train, test):
-    start = time.perf_counter()
-    model = PeriodicTableRegressor(n_jobs=2, random_state=0).fit(train["formula"], train["target"])
-    predicted = model.predict(test["formula"])
-    seconds = time.perf_counter() - start
-    lower, upper = model.predict_interval(test["formula"], coverage=0.9).T
+    start = time.process_time()
+    model = PeriodicTableRegressor(pretrained=False, random_state=0)
+    result = model.fit(train["formula"], train["target"]).assess(test["formula"])
+    seconds = time.process_time() - start
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "model.skptg"))
+        megabytes = path.stat().st_size / 1e6
     return {
         "rows": len(train),
-        "error": np.abs(predicted - test["target"]).mean(),
-        "estimate": model.validation_mae_,
-        "coverage": test["target"].between(lower, upper).mean(),
-        "width": (upper - lower).mean(),
+        "error": np.abs(result["predicted"] - test["target"]).mean(),
+        **model.validation_summary_["mae"],
+        "coverage": test["target"].between(result["lower"], result["upper"]).mean(),
+        "width": (result["upper"] - result["lower"]).mean(),
         "seconds": seconds,
-        "megabytes": len(pickle.dumps(model)) / 1e6,
+        "megabytes": megabytes,
     }
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(
-        "| Task | Training rows | Test MAE | `validation_mae_` | 90% intervals cover (87–93%) "
-        "| Mean width | Fit and predict | Pickle | Target |\n" + "|---" * 9 + "|"
+        "| Task | Training rows | Test MAE | Validation: composition, family | 90% intervals cover "
+        "| Mean width | CPU time | File |\n" + "|---" * 8 + "|"
     )
-    for task in sys.argv[2:] or TARGETS:
+    for task in sys.argv[2:] or TASKS:
         runs = pd.DataFrame(measure(*pair) for pair in splits(Path(sys.argv[1], "data"), task))
         mean = runs.mean()
         print(
-            f"| {task} | {mean.rows:,.0f} | {mean.error:.4g} | {mean.estimate:.4g} "
-            f"| {mean.coverage:.1%} | {mean.width:.3g} | {runs.seconds.max():.1f} s "
-            f"| {mean.megabytes:.0f} MB | {TARGETS.get(task, '')} |",
+            f"| `{task}` | {mean.rows:,.0f} | {mean.error:.4g} | {mean.composition:.4g}, "
+            f"{mean.family:.4g} | {mean.coverage:.1%} | {mean.width:.3g} | {mean.seconds:.1f} s "
+            f"| {mean.megabytes:.0f} MB |",
             flush=True,
         )
-    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

@@ -322,7 +322,7 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         )
 
     def _refits(self, model: Any) -> Refits:
-        return Refits(model, self._recipe(0), self.amounts)
+        return Refits(model, self._recipe(0))
 
     def _featurizer(self, seed: int) -> Any:
         if self.featurizer is None:

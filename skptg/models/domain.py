@@ -13,6 +13,7 @@ from skptg._support.types import Array, Indices, Mask
 from skptg.chemistry import format_formula
 from skptg.chemistry.compositions import Batch
 from skptg.chemistry.elements import SYMBOLS
+from skptg.chemistry.formula import Amounts
 from skptg.chemistry.inputs import Inputs
 from skptg.model_selection.similarity import chemical_points, element_vectors
 
@@ -29,7 +30,9 @@ class Domain(NamedTuple):
     elements: list[str]
     #: A hash of each distinct composition with its conditions.
     keys: NDArray[np.uint64]
+    #: The compositions as text, and what the numbers in them measure.
     formulas: np.ndarray
+    amounts: Amounts
     fractions: csr_array
     #: The conditions as read, on the rows' index labels.
     conditions: pd.DataFrame
@@ -46,6 +49,7 @@ class Domain(NamedTuple):
             elements=[SYMBOLS[column] for column in np.unique(batch.fractions.indices)],
             keys=np.unique(row_keys(rows.inputs)),
             formulas=formula_texts(batch),
+            amounts=batch.amounts,
             fractions=batch.fractions,
             conditions=rows.inputs.conditions.set_axis(rows.target.index),
             values=rows.target.to_numpy(),
@@ -59,7 +63,7 @@ class Domain(NamedTuple):
         if not len(self.values):
             raise ValueError("A model of skptg 0.1.0 did not keep its training rows. Fit it again.")
         labels = self.conditions.index
-        batch = Batch(self.fractions, {}, self.formulas.tolist(), labels, "atoms")
+        batch = Batch(self.fractions, {}, self.formulas.tolist(), labels, self.amounts)
         target = pd.Series(self.values, labels, name=name)
         return TrainingRows(Inputs(batch, self.conditions), target, self.weights, self.groups)
 

@@ -140,7 +140,16 @@ def _property_model(state: dict[str, Any]) -> PropertyModel:
     features = FeatureMap(inputs.blocks, len(inputs.varies), Conditions([]), *by_column)
     stacker = _stacker(state["_committee"], state["weights_"], len(columns))
     none = np.empty(0)
-    no_rows = none, csr_array((0, len(SYMBOLS))), pd.DataFrame(), none, None, None, none
+    no_rows: Any = (
+        none,
+        "atoms",
+        csr_array((0, len(SYMBOLS))),
+        pd.DataFrame(),
+        none,
+        None,
+        None,
+        none,
+    )
     stack = Stack(
         features, stacker, Domain(state["elements_"], state["_keys"], *no_rows), None, np.inf
     )

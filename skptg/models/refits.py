@@ -6,7 +6,6 @@ blend stay as they are.
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -17,7 +16,6 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from skptg._support.parallel import run_all
 from skptg._support.types import Array, Indices
-from skptg.chemistry.formula import Amounts
 from skptg.descriptors.any_featurizer import ignores_the_sample
 from skptg.ensemble import Stacker
 from skptg.ensemble.learners.base import Role
@@ -53,11 +51,9 @@ class _Fold(NamedTuple):
 class Refits:
     """One target's model, fitted again without some of its rows."""
 
-    def __init__(self, model: Any, recipe: Recipe, amounts: Amounts) -> None:
+    def __init__(self, model: Any, recipe: Recipe) -> None:
         refuse_structures(model.stack)
-        rows = model.stack.domain.training_rows(model.name)
-        batch = replace(rows.inputs.batch, amounts=amounts)
-        self.rows = replace(rows, inputs=replace(rows.inputs, batch=batch))
+        self.rows = rows = model.stack.domain.training_rows(model.name)
         self.model, self.recipe, self.observed = model, recipe, rows.target.to_numpy()
         self.is_class = hasattr(model, "classes")
         if self.is_class:

@@ -89,7 +89,10 @@ def _scores(results: pd.DataFrame, weights: Array, *, is_log: bool) -> dict[str,
         by_row["log10_mae"] = np.log10(observed / predicted)
         by_row["baseline_log10_mae"] = np.log10(observed / observed.median())
     by_row["coverage"] = 1 * observed.between(results["lower"], results["upper"])
-    by_row["width"] = results["upper"] - results["lower"]
+    if is_log:
+        by_row["log10_width"] = np.log10(results["upper"]) - np.log10(results["lower"])
+    else:
+        by_row["width"] = results["upper"] - results["lower"]
     return {name: np.average(values.abs(), weights=weights) for name, values in by_row.items()}
 
 

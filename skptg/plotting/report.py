@@ -38,6 +38,7 @@ _SCORES = {
     "mae": "MAE",
     "baseline_mae": "baseline MAE",
     "width": "mean width",
+    "log10_width": "mean width in decades",
     "roc_auc": "ROC AUC",
 }
 _SHARES = ("coverage", "accuracy", "baseline_accuracy", "balanced_accuracy")
