@@ -178,7 +178,7 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         rule = super()._fit_rule(evidence)
         # The rule saw weighted classes, and some rules give votes rather than probabilities.
         support = rule(evidence.outputs, evidence.attributes).clip(0, 1)
-        self.calibrator_ = Calibrator.of(support, evidence.truth, np.ones(len(support)))
+        self.calibrator_ = _cautious_calibrator(support, evidence.truth)
         return rule
 
     def _default_members(self) -> list[tuple[str, BaseEstimator]]:
@@ -200,3 +200,13 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         best = accuracy.max()
         n_near_best = (accuracy >= best - np.sqrt(best * (1 - best) / len(evidence.truth))).sum()
         return ranked[: self.n_members or max(2, n_near_best)]
+
+
+def _cautious_calibrator(support: Array, truth: Array) -> Calibrator:
+    """Fit to Platt's softened labels, so that a few examples of a class cannot give certainty."""
+    n_rows, n_classes = truth.shape
+    class_sizes = truth @ truth.sum(axis=0)[:, None]
+    softened = (truth * class_sizes + 1) / (class_sizes + n_classes)
+    # Each row comes once for each class, weighted by its softened label.
+    every_class = np.repeat(np.eye(n_classes), n_rows, axis=0)
+    return Calibrator.of(np.tile(support, (n_classes, 1)), every_class, softened.T.ravel())
