@@ -30,6 +30,4 @@ print(found)
 
 save_figure(found.screening.plot(), "prediction_table.png", dpi=110)
 save_figure(plot_roc_curves(found.examination), "roc_curves.png", dpi=110)
-save_figure(
-    plot_projection(found.attributes.iloc[:, :2], known["binding"]), "projection.png", dpi=110
-)
+save_figure(plot_projection(found.plane, known["binding"]), "projection.png", dpi=110)

@@ -112,7 +112,7 @@ def _assignment(text: str) -> tuple[str, str]:
 @click.option(
     "--projection",
     type=OutputPath(*FIGURE_SUFFIXES),
-    help="Draw the examples by the two best attributes.",
+    help="Draw the examples by two of the best attributes.",
 )
 @seed_option
 @jobs_option
@@ -190,7 +190,7 @@ def discover(
     if roc:
         plotting.save_figure(plotting.plot_roc_curves(found.examination), roc)
     if projection:
-        plotting.save_figure(plotting.plot_projection(found.attributes.iloc[:, :2], y), projection)
+        plotting.save_figure(plotting.plot_projection(found.plane, y), projection)
     if plot:
         plotting.save_figure(found.screening.plot(), plot, dpi=150)
 

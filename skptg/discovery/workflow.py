@@ -36,6 +36,8 @@ from .symbols import as_frame, read_symbols
 
 # Whole numbers are the names of classes if there are this few, or if each comes this often.
 _FEW_CLASSES, _ROWS_PER_CLASS = 10, 5
+# Two attributes say different things if their correlation is below this.
+_UNLIKE = 0.5
 # Half of these still fill the folds of the committee.
 _FEWEST_MEASUREMENTS = 12
 
@@ -73,6 +75,13 @@ class Discovery:
         """The examination's suspects, with their symbols."""
         ranked = self.examination.suspects
         return pd.concat([self.examples.loc[ranked.index], ranked], axis=1)
+
+    @property
+    def plane(self) -> pd.DataFrame:
+        """The best attribute, and the best that says something else, to draw the examples by."""
+        varying = self.attributes.loc[:, self.attributes.nunique() > 1]
+        likeness = varying.iloc[:, 1:].corrwith(varying.iloc[:, 0]).abs()
+        return varying[[varying.columns[0], *likeness.clip(_UNLIKE).nsmallest(1).index]]
 
     def explain(self, X: ArrayLike, learner: str = "syndromes", *, top: int = 3) -> pd.DataFrame:
         """Return the class that a learner gives to rows of symbols, and its reasons.

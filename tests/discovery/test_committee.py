@@ -108,6 +108,7 @@ def test_repeats_with_random_labels_teach_the_whole_workflow_nothing():
     )
     assert found.model["classifier"].estimator_.scores_.max() < 0.7
     assert found.examination.summary["accuracy"] < 0.7
+    assert abs(found.plane.corr().iloc[0, 1]) <= 0.5
     assert (found.screening.results["probability"].dropna() > 0.8).mean() < 0.02
 
 
