@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skptg import PeriodicTableFeaturizer, PeriodicTableRegressor, load_model
 from skptg.datasets import load_elements
 from skptg.ensemble import PairNetwork
+from skptg.ensemble.learners.base import Role
 from skptg.models.members import element_vectors
 
 METALS = ["Li", "Na", "K", "Cs", "Be", "Mg", "Ca", "Ba", "Al", "Ti", "Fe", "Cu", "Zn", "Ag", "Au"]
@@ -88,3 +89,9 @@ def test_classes_get_their_shares_and_not_the_commonest():
 def test_importances_follow_the_fractions_that_the_network_reads():
     importance = regressor(effort="quick").fit(*salts(METALS[:6])).explain()["importance"]
     assert (importance > 0.02).sum() >= 2
+
+
+def test_a_category_that_a_fold_lacks_changes_nothing():
+    X, roles = np.tile(np.eye(2, 3), (10, 1)), np.array([0, 0, Role.CONDITION])
+    network = PairNetwork(np.eye(2), width=8, random_state=0).fit(X, X[:, 0] / 2, None, roles)
+    assert_array_equal(network.predict([[1, 0, 1]]), network.predict([[1, 0, 0]]))

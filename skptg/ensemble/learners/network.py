@@ -42,7 +42,9 @@ class Network(Learner):
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
         check_scalar(self.n_epochs, "n_epochs", Integral, min_val=1)
-        centre, scale = input_scaling(X[random.permutation(len(X))[:8192]], roles)
+        centre, scale = input_scaling(X)
+        # A few conditions must be heard among hundreds of descriptors.
+        scale[roles == Role.CONDITION] /= 4
         mean, unit = y.mean(axis=0), y.std() or 1
         layers = initial_perceptron([X.shape[1], *self.hidden_layer_sizes, y.shape[1]], random)
         train(
@@ -66,9 +68,9 @@ class Network(Learner):
         return {"": perceptron(self.layers_, X)[0]}
 
 
-def input_scaling(X: Features, roles: Indices) -> tuple[Array, Array]:
+def input_scaling(X: Features) -> tuple[Array, Array]:
     """Return the centre and the scale, for a network, of columns that run from 0 to 1."""
     # Halfway between range and standard deviation: the latter would blow up rare elements.
     scale = np.sqrt(X.std(axis=0) + 0.01) / 2
-    scale[roles == Role.CONDITION] /= 4
-    return X.mean(axis=0), scale
+    # A column that is constant in a fold keeps its random weights, so it must never count.
+    return X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, scale, np.inf)

@@ -67,21 +67,14 @@ class PairNetwork(Learner):
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
-        size = {"width": 96, "n_rounds": 3} if len(X) > _MANY_ROWS else {"width": 64, "n_rounds": 2}
-        for name in size:
-            if (given := getattr(self, name)) is not None:
-                size[name] = check_scalar(given, name, Integral, min_val=1)
-        check_scalar(
-            self.epoch_factor, "epoch_factor", Real, min_val=0, include_boundaries="neither"
-        )
-        n_epochs = min(np.clip(len(X) ** 0.5 / 3, 10, 40), _MOST_ROWS_SHOWN / len(X))
         # Copies that share a seed should still start apart, or pooling them would gain little.
         random = np.random.default_rng([int(random.integers(2**31)), crc32(X[::16].tobytes())])
         self.columns_ = np.flatnonzero(np.isin(roles, [Role.SUMMARY, Role.CONDITION]))
         properties, shares, context = self._inputs(X)
-        centre, scale = input_scaling(context, roles[self.columns_])
+        centre, scale = input_scaling(context)
         context = (context - centre) / scale
         mean, unit = y.mean(axis=0), y.std() or 1
+        size = self._size(len(X))
         layers = initial_pair_network(properties, len(centre), y.shape[1], random, **size)
         train(
             layers,
@@ -89,7 +82,7 @@ class PairNetwork(Learner):
             (y - mean) / unit,
             weights[:, None],
             random,
-            n_epochs=max(1, round(self.epoch_factor * n_epochs)),
+            n_epochs=self._n_epochs(len(X)),
             batch_size=int(np.clip(2.5 * len(X) ** 0.5, 16, 256)),
             rate=0.01,
             decay=0.1 if len(X) > _MANY_ROWS else 0.05,
@@ -106,6 +99,18 @@ class PairNetwork(Learner):
             for layers, centre, scale in self.networks_
         ]
         return {"": np.mean(outputs, axis=0)}
+
+    def _size(self, n_rows: int) -> dict[str, int]:
+        size = {"width": 96, "n_rounds": 3} if n_rows > _MANY_ROWS else {"width": 64, "n_rounds": 2}
+        for name in size:
+            if (given := getattr(self, name)) is not None:
+                size[name] = check_scalar(given, name, Integral, min_val=1)
+        return size
+
+    def _n_epochs(self, n_rows: int) -> int:
+        factor = check_scalar(self.epoch_factor, "epoch_factor", Real, min_val=0)
+        usual = min(np.clip(n_rows**0.5 / 3, 10, 40), _MOST_ROWS_SHOWN / n_rows)
+        return max(1, round(factor * usual))
 
     def _inputs(self, X: Features) -> tuple[Array, csr_array, Array]:
         properties = np.empty((118, 0)) if self.properties is None else np.asarray(self.properties)
