@@ -30,10 +30,11 @@ BATCH_VALUES = 2**21
 @options.formula_options
 @click.option(
     "--preset",
-    type=click.Choice(["paper", "full"]),
+    type=click.Choice(["paper", "full", "pretrained"]),
     default="paper",
     show_default=True,
-    help="'paper' is the mean place in the table; 'full' has hundreds of columns, for accuracy.",
+    help="'paper' is the mean place in the table; 'full' has hundreds of columns, for accuracy; "
+    "'pretrained' adds estimates learned from open DFT data.",
 )
 @click.option(
     "--blocks",

@@ -28,6 +28,10 @@ _MATERIALS_SOURCE = (
     "The table was learned from the formation energies, band gaps, shear moduli and volumes of "
     "180,000 compounds in the Materials Project and OQMD."
 )
+_ESTIMATES_SOURCE = (
+    "The estimates were learned from ten properties of 227,000 compounds in the Materials Project "
+    "and OQMD, each by a network that never saw that compound's chemical system."
+)
 
 
 def is_matminer(featurizer: Any) -> bool:
@@ -63,7 +67,12 @@ def refuse_seen_targets(featurizer: Any) -> None:
 
 def learned_from(featurizer: Any) -> str:
     """Say which shipped knowledge of compounds a descriptor holds, if any."""
-    return _MATERIALS_SOURCE if any(map(is_materials, _supervised_tables(featurizer))) else ""
+    ours = [part for part in _parts(featurizer) if isinstance(part, PeriodicTableFeaturizer)]
+    holds = {
+        _MATERIALS_SOURCE: any(map(is_materials, _supervised_tables(featurizer))),
+        _ESTIMATES_SOURCE: any("pretrained" in one.blocks for one in ours),
+    }
+    return " ".join(source for source, is_held in holds.items() if is_held)
 
 
 def _supervised_tables(featurizer: Any) -> list[PeriodicTable]:

@@ -87,8 +87,9 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
         Parameters
         ----------
-        preset : {"paper", "full"}
+        preset : {"paper", "full", "pretrained"}
             "paper" is the mean position alone. "full" has hundreds of columns, for accuracy.
+            "pretrained" adds ten properties as estimated by networks trained on open DFT data.
         **params
             Any other parameters of the featurizer.
         """

@@ -33,6 +33,7 @@ _MAKERS: dict[str, Callable[[], Any]] = {
     "tsne": lambda: _on_table(TSNE(2, method="exact")),
     "supervised": lambda: _on_table(tables.SupervisedTableGenerator()),
     "full": lambda: descriptors.PeriodicTableFeaturizer.from_preset("full"),
+    "pretrained": lambda: descriptors.PeriodicTableFeaturizer.from_preset("pretrained"),
     "fractions": lambda: FunctionTransformer(fraction_matrix),
     **{
         preset: partial(_element_property, preset)

@@ -15,7 +15,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.utils import gen_batches
 
 from skptg._support.types import Array, Indices
 
@@ -23,7 +22,7 @@ from .perceptron import Backward, Layers, backward, forward, initial_perceptron
 
 # A share enters as cosines of its square root, which tell 1/3 from 2/5 and a trace from nothing.
 _FREQUENCIES = np.arange(1, 13, dtype=np.float32)
-_ROWS_PER_STEP = 256
+_PAIRS_PER_STEP = 8192
 
 #: The backward pass of a step in the middle, which also returns the slope at its inputs.
 Step = Callable[[Array], tuple[Layers, Array]]
@@ -136,7 +135,11 @@ def pair_network(
 
 def pair_outputs(layers: Layers, properties: Array, shares: csr_array, context: Array) -> Array:
     """Return the outputs of `pair_network` for one or more rows, in steps that fit the cache."""
-    steps = gen_batches(len(context), _ROWS_PER_STEP)
+    # A component takes about as much memory as eight pairs.
+    counts = np.diff(shares.indptr)
+    step_of_row = np.cumsum(counts * (counts + 8)) // _PAIRS_PER_STEP
+    starts = np.unique(step_of_row, return_index=True)[1]
+    steps = (slice(*ends) for ends in pairwise([*starts, len(context)]))
     return np.vstack([pair_network(layers, properties, shares[s], context[s])[0] for s in steps])
 
 

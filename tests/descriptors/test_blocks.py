@@ -218,9 +218,10 @@ def test_long_batches_need_little_working_memory():
     assert_array_equal(values[-3:], featurize(pickle.loads(pickle.dumps(blocks)), few))
 
 
-def test_the_full_preset_does_not_load_the_compiler():
+def test_no_block_loads_the_compiler():
     program = (
-        "import sys, skptg; skptg.PeriodicTableFeaturizer.from_preset('full').featurize('NaCl');"
+        "import sys, skptg;"
+        "skptg.PeriodicTableFeaturizer.from_preset('pretrained').featurize('NaCl');"
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

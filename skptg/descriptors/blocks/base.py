@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
 
-Pool = Callable[[csr_array, Array], Array]
+Pool = Callable[[csr_array, Any], Array]
 
 _ROWS_PER_STEP = 4096
 _UNSAFE = dict.fromkeys(map(ord, '[]{}<>,:"'), " ")
@@ -27,15 +28,16 @@ class Block:
         A name for each column.
     symbols : tuple of str
         The elements that the block has values for.
-    values : ndarray of shape (118, n_values)
-        A row per element, in order of atomic number; NaN for those that it does not cover.
+    values : ndarray of shape (118, n_values), or list of ndarray
+        A row per element, in order of atomic number; NaN for those that it does not cover. A list
+        holds the weights of networks.
     pool : callable
         Turns fractions and `values`, and nothing else, into the columns. One of `POOLS`.
     """
 
     labels: list[str]
     symbols: tuple[str, ...]
-    values: Array
+    values: Array | list[Array]
     pool: Pool
 
     @classmethod

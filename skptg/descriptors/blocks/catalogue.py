@@ -6,7 +6,7 @@ import pandas as pd
 
 from skptg.tables import PeriodicTable
 
-from . import amounts, bonding, pooling, positions, properties
+from . import amounts, bonding, estimates, pooling, positions, properties
 from .base import Block, Pool
 
 _OF_TABLE = {
@@ -28,9 +28,15 @@ _FIXED = {
     "orbitals": bonding.orbitals,
     "charge": bonding.charge,
     "mixing": bonding.mixing,
+    "pretrained": estimates.pretrained,
 }
 BLOCK_NAMES = (*_OF_TABLE, *_OF_ELEMENTS, *_FIXED)
-PRESETS = {"paper": ("mean",), "full": BLOCK_NAMES}
+PRESETS = {
+    "paper": ("mean",),
+    # It has seen no compound's properties, so that it can be compared with any descriptor.
+    "full": tuple(name for name in BLOCK_NAMES if name != "pretrained"),
+    "pretrained": BLOCK_NAMES,
+}
 #: Every block's pool. Model files store these names, so none may change.
 POOLS: dict[str, Pool] = {
     "mean": pooling.weighted_mean,
@@ -41,6 +47,7 @@ POOLS: dict[str, Pool] = {
     "stoichiometry": amounts.shares,
     "charge": bonding.charge_balance,
     "mixing": bonding.mixing_terms,
+    "estimates": estimates.estimates,
 }
 
 
