@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from skptg.cli import options
-from skptg.cli.learning_options import Bounds, Learning, bounds_option, learning_options
+from skptg.cli.learning_options import (
+    Bounds,
+    Learning,
+    bounds_option,
+    learning_options,
+    pretrained_option,
+)
 
 if TYPE_CHECKING:
     from skptg.io.formulas import FormulaOptions
@@ -26,6 +32,7 @@ if TYPE_CHECKING:
 )
 @learning_options
 @bounds_option
+@pretrained_option
 @options.formula_options
 @options.bad_rows_option
 @options.plot_option()
@@ -38,6 +45,7 @@ def fit(
     output: Path,
     learning: Learning,
     bounds: tuple[Bounds, ...],
+    no_pretrained: bool,
     formula_options: FormulaOptions,
     bad_rows: Path | None,
     plot: Path | None,
@@ -59,7 +67,7 @@ def fit(
 
     with bad_row_list(bad_rows) as write_list:
         examples = read_examples(train, formula_options, learning, write_list)
-    model = training.new_model(examples, learning, bounds, seed, jobs)
+    model = training.new_model(examples, learning, bounds, seed, jobs, pretrained=not no_pretrained)
     note_left_out(train, examples.reading)
     training.train(model, examples)
     model.save(output)

@@ -89,6 +89,11 @@ def _bounds(text: str) -> Bounds:
     return low, high
 
 
+pretrained_option = click.option(
+    "--no-pretrained",
+    is_flag=True,
+    help="Leave out the estimates that were learned from open DFT data.",
+)
 bounds_option = click.option(
     "--bounds",
     type=_bounds,

@@ -11,7 +11,13 @@ import click
 from click.core import ParameterSource
 
 from skptg.cli import options
-from skptg.cli.learning_options import Bounds, Learning, bounds_option, learning_options
+from skptg.cli.learning_options import (
+    Bounds,
+    Learning,
+    bounds_option,
+    learning_options,
+    pretrained_option,
+)
 
 if TYPE_CHECKING:
     from skptg.chemistry.compositions import OnError
@@ -20,7 +26,11 @@ if TYPE_CHECKING:
     from skptg.io.rows import InputFile
 
 # --formula-only also answers the question about NEW's columns, so it may go with a model.
-_TRAINING_ONLY = {field.name for field in fields(Learning)} - {"formula_only"} | {"bounds", "seed"}
+_TRAINING_ONLY = {field.name for field in fields(Learning)} - {"formula_only"} | {
+    "bounds",
+    "no_pretrained",
+    "seed",
+}
 _MODEL_SUFFIXES = (".skptg", ".pkl", ".pickle", ".joblib")
 _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
@@ -28,6 +38,7 @@ _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 @click.command()
 @learning_options
 @bounds_option
+@pretrained_option
 @options.formula_options
 @click.option("--new-formula", metavar="COLUMN", help="Column of formulas in NEW, if it differs.")
 @click.option(
@@ -56,6 +67,7 @@ def predict(
     new: InputFile,
     learning: Learning,
     bounds: tuple[Bounds, ...],
+    no_pretrained: bool,
     formula_options: FormulaOptions,
     new_formula: str | None,
     new_amounts: Amounts | None,
@@ -99,7 +111,9 @@ def predict(
             expected = Expected.by_model(model, formula_only=learning.formula_only)
         else:
             examples = read_examples(model_or_train, formula_options, learning, write_list)
-            model = training.new_model(examples, learning, bounds, seed, jobs)
+            model = training.new_model(
+                examples, learning, bounds, seed, jobs, pretrained=not no_pretrained
+            )
             expected = Expected.by_examples(examples)
         if is_classifier(model) and _typed({"coverage"}):
             raise ValueError("--coverage is for quantities, but the model predicts classes.")

@@ -25,12 +25,19 @@ _SCORES = {
 
 
 def new_model(
-    examples: Examples, learning: Learning, bounds: tuple[Bounds, ...], seed: int, jobs: int
+    examples: Examples,
+    learning: Learning,
+    bounds: tuple[Bounds, ...],
+    seed: int,
+    jobs: int,
+    *,
+    pretrained: bool,
 ) -> Any:
     """Return the regressor or the classifier that the examples call for, not yet fitted."""
     shared: dict[str, Any] = {
         "allow_codes": learning.allow_codes,
         "amounts": examples.inputs.batch.amounts,
+        "pretrained": pretrained,
         "n_jobs": jobs,
         "verbose": is_watched(),
         "random_state": seed,

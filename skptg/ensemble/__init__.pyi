@@ -5,4 +5,5 @@ from .learners.kernels import KernelModels as KernelModels
 from .learners.mixture import RuleOfMixtures as RuleOfMixtures
 from .learners.network import Network as Network
 from .learners.pairs import PairNetwork as PairNetwork
+from .learners.transfer import TransferForest as TransferForest
 from .stacker import Stacker as Stacker

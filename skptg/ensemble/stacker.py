@@ -14,9 +14,10 @@ from skptg._support.seeding import draw_seed, seeded_clone
 from skptg._support.types import Array, Fold, Indices, Seed
 
 from .combiners import RULES, Blend, Evidence
-from .learners.base import DRAWS
+from .learners.base import DRAWS, Role
 from .learners.forest import Forest
 from .learners.pairs import PairNetwork
+from .learners.transfer import TransferForest
 from .members import Examples, NamedMembersMixin, fit_member, member_outputs, named_members
 from .out_of_fold import out_of_fold
 from .probabilities import Calibrator
@@ -189,7 +190,12 @@ class Stacker(NamedMembersMixin, BaseEstimator):
             self.rule_ = Blend(weights / weights.sum())
 
     def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
-        return named_members(self.estimators)
+        members = named_members(self.estimators)
+        if examples.roles is not None and Role.ESTIMATE in examples.roles:
+            return members
+        # Without estimates it would only be one more forest.
+        others = {name: one for name, one in members.items() if not isinstance(one, TransferForest)}
+        return others or members
 
     def _choose(self, evidence: Evidence, keys: list[tuple[str, str]]) -> Indices:
         """Return the positions of the outputs that are worth computing for new rows."""

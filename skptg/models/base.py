@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skptg._support.seeding import draw_seed
@@ -47,6 +47,7 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
     _task: ClassVar[Task]
     featurizer: Any
     formula: Any
+    pretrained: bool
     allow_codes: bool
     amounts: Amounts
     effort: Effort
@@ -325,8 +326,9 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         return Refits(model, self._recipe(0))
 
     def _featurizer(self, seed: int) -> Any:
+        check_scalar(self.pretrained, "pretrained", (bool, np.bool_))
         if self.featurizer is None:
-            return PeriodicTableFeaturizer.from_preset("full")
+            return PeriodicTableFeaturizer.from_preset("pretrained" if self.pretrained else "full")
         if isinstance(self.featurizer, type) or not hasattr(self.featurizer, "transform"):
             raise ValueError(
                 f"featurizer must be an instance of a featurizer, not {self.featurizer!r}. For a "

@@ -125,12 +125,15 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
     ----------
     featurizer : featurizer, optional
         Any featurizer of skptg or matminer, or a transformer of compositions. By default, the
-        "full" preset. One that learns is fitted again inside every validation fold.
+        "pretrained" preset, or else "full". One that learns is fitted again in every fold.
     estimators : list of (name, estimator), optional
         Members in place of the default ones. ``name__parameter`` reaches them. A regressor among
         them learns a column of 0 and 1 for each class.
     formula : str, optional
         X's column of compositions, if it is not called "formula" or "composition".
+    pretrained : bool, default=True
+        Whether to add a member that uses properties estimated from open DFT data. It gets weight
+        only where validation favours it. With your own `featurizer`, its blocks decide instead.
     class_weight : "balanced" or dict, optional
         By default the probabilities follow the classes' shares in training. "balanced" gives those
         of a world in which the classes are equally common, so that a rare one is not outvoted.
@@ -166,6 +169,7 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
         featurizer: Any = None,
         estimators: Sequence[Any] | None = None,
         formula: str | None = None,
+        pretrained: bool = True,
         class_weight: str | dict[Any, float] | None = None,
         allow_codes: bool = False,
         amounts: Amounts = "atoms",
@@ -177,6 +181,7 @@ class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
         self.featurizer = featurizer
         self.estimators = estimators
         self.formula = formula
+        self.pretrained = pretrained
         self.class_weight = class_weight
         self.allow_codes = allow_codes
         self.amounts = amounts

@@ -21,6 +21,7 @@ from skptg.ensemble import (
     PairNetwork,
     RuleOfMixtures,
     Stacker,
+    TransferForest,
 )
 from skptg.ensemble.combiners import Blend
 from skptg.ensemble.intervals import Intervals
@@ -57,6 +58,7 @@ TYPES: dict[str, Any] = {
     "intervals": Intervals,
     "target transform": TargetTransform,
     "forest": Forest,
+    "transfer forest": TransferForest,
     "boosted trees": BoostedTrees,
     "trees": Trees,
     "kernel models": KernelModels,

@@ -17,7 +17,7 @@ from .conditions import Conditions
 ROWS_PER_STEP = 1024
 # How far a column may go beyond its range in training, in units of that range. A descriptor that
 # hardly varied must not swamp the rest, but a trend in an amount or a condition is carried on.
-_OVERSHOOT = {Role.DESCRIPTOR: 1, Role.SUMMARY: 1, Role.AMOUNT: 4, Role.CONDITION: 4}
+_OVERSHOOT = dict.fromkeys(Role, 1) | {Role.AMOUNT: 4, Role.CONDITION: 4}
 _SUMMARIES = (
     "net charge ",
     "imbalance ",
@@ -109,4 +109,6 @@ class FeatureMap(NamedTuple):
 def _role(label: str) -> Role:
     if label.startswith("fraction "):
         return Role.AMOUNT
+    if label.startswith("estimated "):
+        return Role.ESTIMATE
     return Role.SUMMARY if label.startswith(_SUMMARIES) else Role.DESCRIPTOR

@@ -11,7 +11,14 @@ from skptg._support.targets import Task
 from skptg._support.types import Array
 from skptg.chemistry.elements import SYMBOLS
 from skptg.datasets.properties import element_properties, standardized
-from skptg.ensemble import BoostedTrees, Forest, KernelModels, PairNetwork, RuleOfMixtures
+from skptg.ensemble import (
+    BoostedTrees,
+    Forest,
+    KernelModels,
+    PairNetwork,
+    RuleOfMixtures,
+    TransferForest,
+)
 from skptg.tables import load_table
 
 Effort = Literal["quick", "normal", "thorough"]
@@ -77,6 +84,8 @@ def default_members(
     }
     if task == "regression":
         members["mixture"] = RuleOfMixtures()
+    # A stacker leaves it out where the featurizer gives no estimates.
+    members["pretrained"] = TransferForest(n_trees // 2 if n_trees else 96)
     return list(members.items())
 
 

@@ -123,7 +123,8 @@ class _OldRegressor:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Whatever holds this object already refers to it, so it becomes the new model in place.
         names = ("amounts", "n_jobs", "verbose", "random_state")
-        vars(self).update(vars(PeriodicTableRegressor(**{name: state[name] for name in names})))
+        given = {name: state[name] for name in names}
+        vars(self).update(vars(PeriodicTableRegressor(pretrained=False, **given)))
         if "_committee" in state:
             vars(self).update(
                 models_=[_property_model(state)], formula_=None, skptg_version_="0.1.0"

@@ -107,12 +107,15 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
     ----------
     featurizer : featurizer, optional
         Any featurizer of skptg or matminer, or a transformer of compositions. By default, the
-        "full" preset. One that learns is fitted again inside every validation fold.
+        "pretrained" preset, or else "full". One that learns is fitted again in every fold.
     estimators : list of (name, regressor), optional
         Members in place of the default ones. ``name__parameter`` reaches them. They get scaled
         features and the transformed target.
     formula : str, optional
         X's column of compositions, if it is not called "formula" or "composition".
+    pretrained : bool, default=True
+        Whether to add a member that uses properties estimated from open DFT data. It gets weight
+        only where validation favours it. With your own `featurizer`, its blocks decide instead.
     scale : {"auto", "linear", "log"}, default="auto"
         "auto" fits the logarithm of a positive target that spans many decades.
     bounds : (low, high), optional
@@ -151,6 +154,7 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         featurizer: Any = None,
         estimators: Sequence[Any] | None = None,
         formula: str | None = None,
+        pretrained: bool = True,
         scale: Scale = "auto",
         bounds: Bounds | dict[Any, Bounds] | None = None,
         allow_codes: bool = False,
@@ -163,6 +167,7 @@ class PeriodicTableRegressor(RegressorMixin, ReadyModel):
         self.featurizer = featurizer
         self.estimators = estimators
         self.formula = formula
+        self.pretrained = pretrained
         self.scale = scale
         self.bounds = bounds
         self.allow_codes = allow_codes

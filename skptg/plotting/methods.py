@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from skptg.ensemble import BoostedTrees, Forest, KernelModels, Network, PairNetwork, RuleOfMixtures
+from skptg.ensemble import (
+    BoostedTrees,
+    Forest,
+    KernelModels,
+    Network,
+    PairNetwork,
+    RuleOfMixtures,
+    TransferForest,
+)
 
 _KUSABA, _GEURTS, _CARUANA = "Kusaba et al., 2021", "Geurts et al., 2006", "Caruana et al., 2004"
 _SOURCES = {
@@ -17,11 +25,16 @@ _SOURCES = {
 _MEMBERS = {
     PairNetwork: "networks that pool learned element coordinates pair by pair",
     Forest: f"extremely randomised trees ({_GEURTS})",
+    TransferForest: "randomised trees on pretrained estimates",
     BoostedTrees: "gradient-boosted trees",
     KernelModels: "kernel models",
     Network: "a neural network",
     RuleOfMixtures: "a rule of mixtures",
 }
+_ESTIMATES = (
+    ", and of its properties as estimated by networks that were trained on other chemical systems "
+    "in the Materials Project and OQMD"
+)
 _HELD_OUT = {
     "family": "whole families of similar compositions",
     "composition": "single compositions",
@@ -79,7 +92,7 @@ def _descriptors(model: Any, features: Any) -> str:
         return f"{count} from {type(model.featurizer).__name__}"
     return (
         f"{count} of its elements' amounts, properties, charge balance and positions in learned "
-        f"periodic tables ({_KUSABA})"
+        f"periodic tables ({_KUSABA}){_ESTIMATES * model.pretrained}"
     )
 
 

@@ -345,3 +345,10 @@ def test_fit_and_predict_write_the_report_and_a_plot_of_held_out_rows():
     figure = Path("fit.svg").read_text(encoding="utf-8")
     assert "Held out by" in figure
     assert "within interval" in figure
+
+
+def test_no_pretrained_reaches_the_model_and_is_refused_once_it_is_trained():
+    run("fit lab.csv --target y --with T --no-pretrained -o plain.skptg")
+    assert skptg.load_model("plain.skptg").pretrained is False
+    result = CliRunner().invoke(main, "predict plain.skptg new.csv --no-pretrained")
+    assert "--no-pretrained would have no effect" in result.output

@@ -8,7 +8,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.metrics import log_loss
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skptg.ensemble import BoostedTrees, Forest, KernelModels, RuleOfMixtures
+from skptg.ensemble import BoostedTrees, Forest, KernelModels, RuleOfMixtures, TransferForest
 from skptg.ensemble.learners.base import Role
 from skptg.ensemble.learners.kernels import _likelihood_gradient
 from skptg.ensemble.learners.trees import TreeGrower
@@ -19,7 +19,8 @@ RANDOM_WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "a weight is 
 
 
 @parametrize_with_checks(
-    [Forest(8), BoostedTrees(20), KernelModels()], expected_failed_checks=lambda _: RANDOM_WEIGHTS
+    [Forest(8), TransferForest(8), BoostedTrees(20), KernelModels()],
+    expected_failed_checks=lambda _: RANDOM_WEIGHTS,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -1,7 +1,7 @@
 """What the learners share: scikit-learn's contract, and the roles of columns."""
 
 from enum import IntEnum
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,8 @@ from skptg._support.types import Array, Features, Indices
 
 #: The output that holds the predictions of single trees, whose spread shows how sure a model is.
 DRAWS = "draws"
-# The share of a tree's candidate splits that goes to the conditions, however few they are.
-_CONDITION_SHARE = 0.3
 
-Columns = Literal["all", "amounts"]
+Columns = Literal["all", "amounts", "estimates"]
 
 
 class Role(IntEnum):
@@ -27,23 +25,37 @@ class Role(IntEnum):
     CONDITION = 2
     #: A descriptor that is hard to learn by pooling elements, such as the balance of charge.
     SUMMARY = 3
+    #: A property as estimated from other data. Only the members that ask for these see them.
+    ESTIMATE = 4
+
+
+# The share of a tree's candidate splits that goes to these columns, however few they are.
+_SHARES = {Role.ESTIMATE: 0.3, Role.CONDITION: 0.3}
 
 
 def chosen_columns(roles: Indices, columns: Columns) -> Indices:
-    """Return all the columns, or the elements' amounts (if there are any) and the conditions."""
-    if columns not in ("all", "amounts"):
-        raise ValueError(f"columns must be 'all' or 'amounts', not {columns!r}.")
-    only_amounts = columns == "amounts" and Role.AMOUNT in roles
-    return np.flatnonzero(np.isin(roles, [Role.AMOUNT, Role.CONDITION]) | (not only_amounts))
+    """Return the conditions, and the descriptors that `columns` asks for.
+
+    "all" leaves out the estimates, and "estimates" adds them. Where there are no descriptors of the
+    wanted kind, it returns every column.
+    """
+    if columns not in get_args(Columns):
+        raise ValueError(f"columns must be 'all', 'amounts' or 'estimates', not {columns!r}.")
+    is_wanted = roles == Role.AMOUNT
+    if columns != "amounts" or not is_wanted.any():
+        is_wanted = ~np.isin(roles, [Role.ESTIMATE, Role.CONDITION])
+    takes_all = columns == "estimates" or not is_wanted.any()
+    return np.flatnonzero(is_wanted | (roles == Role.CONDITION) | takes_all)
 
 
 def candidate_columns(roles: Indices, columns: Columns) -> Indices:
-    """Return the columns for trees to draw from, with the conditions repeated up to their share."""
+    """Return the columns for trees to draw from, with some kinds repeated up to their shares."""
     chosen = chosen_columns(roles, columns)
-    is_condition = roles[chosen] == Role.CONDITION
-    odds = (~is_condition).sum() / max(is_condition.sum(), 1)
-    n_copies = max(1, round(odds * _CONDITION_SHARE / (1 - _CONDITION_SHARE)))
-    return np.repeat(chosen, np.where(is_condition, n_copies, 1))
+    for role, share in _SHARES.items():
+        has_role = roles[chosen] == role
+        odds = (~has_role).sum() / max(has_role.sum(), 1)
+        chosen = np.repeat(chosen, np.where(has_role, max(1, round(odds * share / (1 - share))), 1))
+    return chosen
 
 
 class Learner(MultiOutputMixin, RegressorMixin, BaseEstimator):

@@ -22,8 +22,9 @@ class Forest(Learner):
     ----------
     n_trees : int, optional
         By default from 256 for small data down to 80 for large.
-    columns : {"all", "amounts"}, default="all"
+    columns : {"all", "amounts", "estimates"}, default="all"
         "amounts" leaves out the descriptors, which only blur what each addition does to one alloy.
+        Only "estimates" sees the pretrained estimates, beside all the other columns.
     random_state : int, RandomState or None, default=None
 
     Attributes
