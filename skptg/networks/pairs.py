@@ -22,7 +22,7 @@ from .perceptron import Backward, Layers, backward, forward, initial_perceptron
 
 # A share enters as cosines of its square root, which tell 1/3 from 2/5 and a trace from nothing.
 _FREQUENCIES = np.arange(1, 13, dtype=np.float32)
-_PAIRS_PER_STEP = 8192
+_PAIRS_PER_STEP = 5000
 
 #: The backward pass of a step in the middle, which also returns the slope at its inputs.
 Step = Callable[[Array], tuple[Layers, Array]]

@@ -144,12 +144,12 @@ def test_several_targets_have_gaps_scales_and_bounds_of_their_own():
     options = "both.csv --with T --target y --target rate"
     assert "row 2, it has no value for any target" in refusal(f"fit {options} -o m.skptg")
     options += " --drop-bad-rows"
-    fitted = run(f"fit {options} --bounds 2,9.1 --bounds 0, -o m.skptg --plot fit.svg")
+    fitted = run(f"fit {options} --bounds 2,9.05 --bounds 0, -o m.skptg --plot fit.svg")
     assert "logarithm of 'rate'" in fitted.stderr
     assert "logarithm of 'y'" not in fitted.stderr
     found = output("predict m.skptg new.csv --coverage 0.95")
     upper_y, upper_rate = found.filter(like="upper").to_numpy().T
-    assert upper_y.max() == 9.1
+    assert upper_y.max() == 9.05
     assert 0 < upper_rate.max() < 1
     predicted = found.filter(like="predicted")
     assert [name[0] for name in predicted] == ["y", "r"]

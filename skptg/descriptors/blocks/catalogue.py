@@ -1,6 +1,6 @@
 """The blocks by name, and the presets that gather them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ _OF_ELEMENTS = {
     "contrasts": properties.contrasts,
     "distributions": properties.distributions,
 }
-_FIXED = {
+_FIXED: dict[str, Callable[[], Block]] = {
     "fractions": amounts.fractions,
     "stoichiometry": amounts.stoichiometry,
     "orbitals": bonding.orbitals,

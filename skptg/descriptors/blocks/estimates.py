@@ -42,7 +42,7 @@ def system_classes(fractions: csr_array, keys: Indices, n_classes: int) -> Indic
 
 
 @fading
-def estimates(fractions: csr_array, values: list[Array]) -> Array:
+def estimates(fractions: csr_array, values: list[np.ndarray]) -> Array:
     """Return the outputs of each row's own network.
 
     `values` has the elements' keys, each output's least and greatest value, and then the layers,
