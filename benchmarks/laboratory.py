@@ -54,9 +54,9 @@ def by_formula(X, y):
 def regression(task, X, y, folds):
     runs = []
     for train, test in folds:
-        start = time.perf_counter()
-        model = PeriodicTableRegressor(n_jobs=2, random_state=0).fit(X.iloc[train], y.iloc[train])
-        seconds, result = time.perf_counter() - start, model.assess(X.iloc[test])
+        start = time.process_time()
+        model = PeriodicTableRegressor(random_state=0).fit(X.iloc[train], y.iloc[train])
+        seconds, result = time.process_time() - start, model.assess(X.iloc[test])
         runs.append(
             {
                 "MAE": (result["predicted"] - y.iloc[test]).abs().mean(),
@@ -73,9 +73,9 @@ def classification(task, data):
     X, y = frame["formula"], frame["target"].astype(bool)
     runs, probabilities = [], np.empty(len(y))
     for train, test in OFFICIAL_FOLDS.split(X, y):
-        start = time.perf_counter()
-        model = PeriodicTableClassifier(n_jobs=2, random_state=0).fit(X.iloc[train], y.iloc[train])
-        seconds = time.perf_counter() - start
+        start = time.process_time()
+        model = PeriodicTableClassifier(random_state=0).fit(X.iloc[train], y.iloc[train])
+        seconds = time.process_time() - start
         probabilities[test] = p = model.predict_proba(X.iloc[test])[:, 1]
         runs.append(
             {
@@ -94,7 +94,7 @@ def report(task, runs):
     means = ", ".join(
         f"{name} {value:.4g}" for name, value in runs.drop(columns="seconds").mean().items()
     )
-    print(f"{task}: {means}; slowest fit {runs['seconds'].max():.0f} s", flush=True)
+    print(f"{task}: {means}; slowest fit, in CPU time, {runs['seconds'].max():.0f} s", flush=True)
 
 
 if __name__ == "__main__":
