@@ -34,8 +34,6 @@ TASKS = {
     "bartel": Task("Roost", 0.0547, 0.052),
 }
 OFFICIAL_FOLDS = KFold(5, shuffle=True, random_state=18012019)
-# Knowledge of other data would make the comparison unfair.
-FAIR = {"pretrained": False} if "pretrained" in PeriodicTableRegressor().get_params() else {}
 
 
 def read(path):
@@ -74,8 +72,9 @@ def main():
     if unknown := set(arguments.tasks) - set(TASKS):
         parser.error(f"unknown tasks: {', '.join(sorted(unknown))}")
     warnings.simplefilter("ignore")
+    # Knowledge of other data would make the comparison unfair.
     model = PeriodicTableRegressor(
-        effort=arguments.effort, n_jobs=arguments.jobs, random_state=0, **FAIR
+        effort=arguments.effort, n_jobs=arguments.jobs, random_state=0, pretrained=False
     )
 
     header = "Task, Rows, MAE, Best published, Ratio, Target, Network weight, CPU, Wall, Memory"
@@ -91,7 +90,7 @@ def main():
         gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         print(
             f"| `{name}` | {n_rows:,.0f} | {error:.4g} | {rival} {published} | "
-            f"{error / published:.3f} | ≤ {target / published:.2f} | {weight:.2f} | {cpu:.0f} s | "
+            f"{error / published:.3f} | ≤ {target / published:.3g} | {weight:.2f} | {cpu:.0f} s | "
             f"{wall:.0f} s | {gigabytes:.1f} GB |",
             flush=True,
         )
