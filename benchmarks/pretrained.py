@@ -1,11 +1,12 @@
 """What was learned from open DFT data: its gain on small data, leaks, and the "materials" table.
 
-python benchmarks/pretrained.py SHARED [gain] [leak] [table] [speed]
+python benchmarks/pretrained.py SHARED [gain] [recall] [leak] [table] [speed]
 """
 
 import sys
 import time
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from skptg import PeriodicTableFeaturizer, PeriodicTableRegressor, compare_descr
 from skptg.chemistry import fraction_matrix
 from skptg.chemistry.compositions import composition_keys, read_batch
 from skptg.datasets import load_formation_enthalpies
+from skptg.descriptors.blocks.traces import FULL
 from skptg.models import UnseenElementWarning
 
 FILES = {
@@ -88,27 +90,53 @@ def gain(data):
             )
 
 
-def leak(data):
-    """Train on compounds that are in the DFT data, and test on others that are and are not."""
+@cache
+def mp_stable(data):
+    """Return its formulas and values, and which rows are in the pretraining data."""
     sys.path.append(str(Path(__file__).parents[1] / "scripts"))
     from dft_data import load_dft
 
     formulas, y = load(data, "mp_stable")
     known = load_dft(data.parent)
     keys = composition_keys(fraction_matrix(formulas))
-    is_in = np.isin(keys, composition_keys(fraction_matrix(known.index)))
-    random = np.random.default_rng(0)
-    inside, outside = (random.permutation(np.flatnonzero(mask)) for mask in (is_in, ~is_in))
+    return formulas, y, np.isin(keys, composition_keys(fraction_matrix(known.index)))
+
+
+def recall(data):
+    formulas, y, is_in = mp_stable(data)
+    estimated = PeriodicTableFeaturizer(blocks=["pretrained"]).transform(formulas)[:, 0]
+    fractions = fraction_matrix(formulas)
+    kinds = {
+        "in": is_in,
+        "not in, with a noble gas": pd.Series(formulas).str.contains("He|Ne|Ar|Kr|Xe"),
+        "not in, with a trace": np.minimum.reduceat(fractions.data, fractions.indptr[:-1]) < FULL,
+    }
+    kind = np.select(list(kinds.values()), list(kinds), "not in, others")
+    print(pd.Series(np.abs(estimated - y)).groupby(kind).agg(["size", "mean", "median"]).round(3))
+
+
+def leak(data):
+    """Train on compounds that are in the DFT data, and test on others that are and are not."""
+    formulas, y, is_in = mp_stable(data)
+    inside, outside = np.flatnonzero(is_in), np.flatnonzero(~is_in)
     print(f"{len(inside):,} rows are in the pretraining data, and {len(outside):,} are not.")
     row("Pretrained", "validation_mae_", "MAE, in", "MAE, not in", "Coverage, in", "not in")
-    train, tests = inside[:500], (inside[500:][:3000], outside[:3000])
     for choice in False, True:
-        model, errors, coverages = fit(formulas[train], y[train], choice, 0), [], []
-        for test in tests:
-            found = model.assess(formulas[test])
-            errors.append(np.abs(found["predicted"] - y[test]).mean())
-            coverages.append(np.mean((found["lower"] <= y[test]) & (y[test] <= found["upper"])))
-        row(choice, *(f"{one:.3f}" for one in (model.validation_mae_, *errors, *coverages)))
+        results = []
+        for seed in range(5):
+            train, others = np.split(np.random.default_rng(seed).permutation(inside), [500])
+            model = fit(formulas[train], y[train], choice, seed)
+            scores = [held_out(model, formulas[rows], y[rows]) for rows in (others[:3000], outside)]
+            results.append([model.validation_mae_, *np.ravel(scores, order="F")])
+        row(choice, *(f"{one:.3f}" for one in np.mean(results, axis=0)))
+
+
+def held_out(model, formulas, y):
+    """Return the MAE, and the coverage of the 90% intervals."""
+    found = model.assess(formulas)
+    return np.abs(found["predicted"] - y).mean(), np.mean(
+        (found["lower"] <= y) & (y <= found["upper"])
+    )
 
 
 def speed(data):
@@ -133,7 +161,7 @@ def weight(model):
     return sum(share for name, share in model.weights_.items() if name.startswith("pretrained"))
 
 
-PARTS = {"gain": gain, "leak": leak, "table": table, "speed": speed}
+PARTS = {"gain": gain, "recall": recall, "leak": leak, "table": table, "speed": speed}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", UnseenElementWarning)
