@@ -12,6 +12,7 @@ from skptg.cli.learning_options import (
     Bounds,
     Learning,
     bounds_option,
+    effort_option,
     learning_options,
     pretrained_option,
 )
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 @learning_options
 @bounds_option
 @pretrained_option
+@effort_option
 @options.formula_options
 @options.bad_rows_option
 @options.plot_option()
@@ -46,6 +48,7 @@ def fit(
     learning: Learning,
     bounds: tuple[Bounds, ...],
     no_pretrained: bool,
+    effort: str,
     formula_options: FormulaOptions,
     bad_rows: Path | None,
     plot: Path | None,
@@ -67,7 +70,9 @@ def fit(
 
     with bad_row_list(bad_rows) as write_list:
         examples = read_examples(train, formula_options, learning, write_list)
-    model = training.new_model(examples, learning, bounds, seed, jobs, pretrained=not no_pretrained)
+    model = training.new_model(
+        examples, learning, bounds, seed, jobs, pretrained=not no_pretrained, effort=effort
+    )
     note_left_out(train, examples.reading)
     training.train(model, examples)
     model.save(output)

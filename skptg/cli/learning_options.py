@@ -94,6 +94,13 @@ pretrained_option = click.option(
     is_flag=True,
     help="Leave out the estimates that were learned from open DFT data.",
 )
+effort_option = click.option(
+    "--effort",
+    type=click.Choice(["quick", "normal", "thorough"]),
+    default="normal",
+    show_default=True,
+    help="How much time to spend for accuracy.",
+)
 bounds_option = click.option(
     "--bounds",
     type=_bounds,

@@ -15,6 +15,7 @@ from skptg.cli.learning_options import (
     Bounds,
     Learning,
     bounds_option,
+    effort_option,
     learning_options,
     pretrained_option,
 )
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _TRAINING_ONLY = {field.name for field in fields(Learning)} - {"formula_only"} | {
     "bounds",
     "no_pretrained",
+    "effort",
     "seed",
 }
 _MODEL_SUFFIXES = (".skptg", ".pkl", ".pickle", ".joblib")
@@ -39,6 +41,7 @@ _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 @learning_options
 @bounds_option
 @pretrained_option
+@effort_option
 @options.formula_options
 @click.option("--new-formula", metavar="COLUMN", help="Column of formulas in NEW, if it differs.")
 @click.option(
@@ -68,6 +71,7 @@ def predict(
     learning: Learning,
     bounds: tuple[Bounds, ...],
     no_pretrained: bool,
+    effort: str,
     formula_options: FormulaOptions,
     new_formula: str | None,
     new_amounts: Amounts | None,
@@ -112,7 +116,7 @@ def predict(
         else:
             examples = read_examples(model_or_train, formula_options, learning, write_list)
             model = training.new_model(
-                examples, learning, bounds, seed, jobs, pretrained=not no_pretrained
+                examples, learning, bounds, seed, jobs, pretrained=not no_pretrained, effort=effort
             )
             expected = Expected.by_examples(examples)
         if is_classifier(model) and _typed({"coverage"}):

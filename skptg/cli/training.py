@@ -32,12 +32,14 @@ def new_model(
     jobs: int,
     *,
     pretrained: bool,
+    effort: str,
 ) -> Any:
     """Return the regressor or the classifier that the examples call for, not yet fitted."""
     shared: dict[str, Any] = {
         "allow_codes": learning.allow_codes,
         "amounts": examples.inputs.batch.amounts,
         "pretrained": pretrained,
+        "effort": effort,
         "n_jobs": jobs,
         "verbose": is_watched(),
         "random_state": seed,

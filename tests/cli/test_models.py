@@ -348,7 +348,8 @@ def test_fit_and_predict_write_the_report_and_a_plot_of_held_out_rows():
 
 
 def test_no_pretrained_reaches_the_model_and_is_refused_once_it_is_trained():
-    run("fit lab.csv --target y --with T --no-pretrained -o plain.skptg")
+    run("fit lab.csv --target y --with T --no-pretrained --effort quick -o plain.skptg")
     assert skptg.load_model("plain.skptg").pretrained is False
+    assert skptg.load_model("plain.skptg").effort == "quick"
     result = CliRunner().invoke(main, "predict plain.skptg new.csv --no-pretrained")
     assert "--no-pretrained would have no effect" in result.output
