@@ -135,3 +135,9 @@ def test_no_hint_invents_chemistry(text):
 )
 def test_real_formulas_that_look_like_names_or_slips_are_read(text):
     assert parse_formula(text) == amounts_of(text.replace(" ", ""))
+
+
+def test_ten_atoms_are_round_atomic_percentages_unless_they_name_a_known_alloy():
+    assert parse_formula("Ti7Al2Cu") == {"Ti": 7, "Al": 2, "Cu": 1}
+    for name in ("AlSi9", "Sn9Zn", "Mg8Al1Zn", "Ti7Al3Cr"):
+        assert "alloy's name" in refusal(name)

@@ -76,6 +76,13 @@ _ALLOYS = {
 }
 # Names that the sizes of their numbers do not give away.
 _DILUTE_ALLOYS = _words("Al7Si Sn0.7Cu Sn3Ag Sn5Sb Zr2.5Nb Zr1Nb Nb1Zr Ti5Mo Fe3.2Si")
+# Ten atoms are how programs write round atomic percentages, but these are well-known alloys.
+_ALLOYS_OF_TEN = _words(
+    """
+    AlSi9 Al9Si AlMg9 Al9Mg CuAl9 Cu9Al CuSn9 Cu9Sn CuNi9 Fe9Cr FeCr9 Fe9Ni FeNi9 Fe9Mn Mg9Al MgAl9
+    Mg9Li Mg9Gd Sn9Zn SnZn9 Ti9Mo Ti9Mn Ti9Cr Al6Si3Cu Al5Si4Cu Al7Zn2Mg Al6Zn3Mg Ti5Al4V Ti6Al3V
+    """
+)
 NAMES = _ACRONYMS | _GRADES | _DILUTE_ALLOYS
 
 
@@ -127,6 +134,9 @@ def _additions(part: Part, word: str) -> list[tuple[str, float]]:
     if word in _DILUTE_ALLOYS:
         return [(symbols[0], base.count)]
     if base.symbol not in _ALLOYS or not others:
+        return []
+    is_reduced = all(unit.amount is None or unit.amount in range(2, 10) for unit in part.units)
+    if is_reduced and sum(unit.count for unit in part.units) == 10 and word not in _ALLOYS_OF_TEN:
         return []
     if base.amount is None:
         numbers = [unit.amount or 0 for unit in others]
