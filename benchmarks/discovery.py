@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pymatgen.core import Composition
 from sklearn.datasets import make_classification
 from sklearn.model_selection import GroupKFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -166,10 +165,8 @@ def suspects(data):
 def matbench(data):
     for task, target in MATBENCH_TARGETS.items():
         frame = pd.read_csv(data / "matbench" / f"{task}.csv", keep_default_na=False)
-        # These are in atoms, though a few, such as Ti7Al2Cu, look like the names of alloys.
-        compositions = [Composition(formula) for formula in frame["formula"]]
         # The descriptor learns nothing from the sample, so it is computed once.
-        X = PeriodicTableFeaturizer.from_preset("full").fit_transform(compositions)
+        X = PeriodicTableFeaturizer.from_preset("full").fit_transform(frame["formula"])
         folds = StratifiedKFold(5, shuffle=True, random_state=18012019)
         scores = cross_val_score(
             CommitteeClassifier(random_state=0),

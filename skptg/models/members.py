@@ -25,8 +25,8 @@ Effort = Literal["quick", "normal", "thorough"]
 
 
 class _Sizes(NamedTuple):
-    #: The fewest rows for which the pair network is worth its time, and a factor on its epochs.
-    network_rows: int
+    #: The fewest compositions that repay the pair network's time, and a factor on its epochs.
+    network_from: int
     epoch_factor: float
     #: The trees of a forest without the network and beside it, and of boosting. None adapts.
     n_trees: int | None
@@ -51,18 +51,18 @@ def check_effort(effort: Effort) -> Effort:
 
 
 def default_members(
-    task: Task = "regression", n_rows: int = 0, effort: Effort = "normal"
+    task: Task = "regression", n_compositions: int = 0, effort: Effort = "normal"
 ) -> list[tuple[str, BaseEstimator]]:
     """Return the ready models' members, as a list to extend or cut.
 
     Parameters
     ----------
     task : {"regression", "classification"}, default="regression"
-    n_rows : int, default=0
-        The number of training rows. From 2,000 the pair network joins, and the forests shrink to
-        make time for it.
+    n_compositions : int, default=0
+        The number of different compositions in training. From 2,000 the pair network joins, and
+        the forests shrink to make time for it.
     effort : {"quick", "normal", "thorough"}, default="normal"
-        With "quick" every member is smaller, and the network joins from 5,000 rows. With "thorough"
+        With "quick" every member is smaller, and the network joins from 5,000. With "thorough"
         it joins from 200, and trains three times as long.
 
     Returns
@@ -72,7 +72,7 @@ def default_members(
     sizes = _EFFORTS[check_effort(effort)]
     members: dict[str, BaseEstimator] = {}
     n_trees = sizes.n_trees
-    if n_rows >= sizes.network_rows:
+    if n_compositions >= sizes.network_from:
         # It is the slowest, so it starts first and the others fill the idle cores.
         members["pairs"] = PairNetwork(element_vectors(), epoch_factor=sizes.epoch_factor)
         n_trees = sizes.n_trees_beside

@@ -19,6 +19,7 @@ from skptg.ensemble.held_out import HeldOut, Prediction
 from skptg.ensemble.members import Examples
 from skptg.ensemble.novelty import Novelty
 from skptg.ensemble.stacker import Stacker, output_label
+from skptg.model_selection.groups import compositions
 
 from .conditions import Conditions
 from .domain import Domain
@@ -75,7 +76,8 @@ class Stack(NamedTuple):
         stacker = clone(recipe.stacker)
         if stacker.estimators is None:
             task: Task = "regression" if is_regression else "classification"
-            stacker.estimators = default_members(task, len(truth), recipe.effort)
+            n_compositions = compositions(rows.inputs.batch.fractions).max() + 1
+            stacker.estimators = default_members(task, n_compositions, recipe.effort)
         featurize = partial(featurize_fold, recipe, conditions, rows, truth)
         features, examples = featurize(np.arange(len(truth)))
         in_fold = None if ignores_the_sample(recipe.featurizer) else partial(_second, featurize)

@@ -27,7 +27,11 @@ def at(T, gas="air", formula="CaO"):
 
 
 def test_numbers_and_categories_are_learned(model):
-    assert_allclose(np.diff(model.predict(at([300, 600, 750, 900]))), [1, 0.5, 0.5], atol=0.12)
+    assert_allclose(np.diff(model.predict(at([300, 600, 900]))), [1, 1], atol=0.12)
+    # No row was measured at 750 K, where the truth is halfway.
+    (low, high), between = model.predict(at([600, 900])), model.assess(at([750])).iloc[0]
+    assert low < between["predicted"] < high
+    assert between["lower"] < (low + high) / 2 < between["upper"]
     assert np.diff(model.predict(at(300, ["air", "argon"]))) == pytest.approx(1, abs=0.15)
     assert model.conditions_ == ["T", "gas"]
 
