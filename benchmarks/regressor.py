@@ -1,6 +1,6 @@
 """PeriodicTableRegressor on small public tasks: error, coverage, time and size.
 
-python benchmarks/regressor.py SHARED [steels] [phonons] [small]
+python benchmarks/regressor.py SHARED [steels] [phonons] [small] [--pretrained]
 """
 
 import sys
@@ -34,9 +34,9 @@ def splits(data, task):
             yield frame.iloc[train], frame.iloc[test]
 
 
-def measure(train, test):
+def measure(train, test, pretrained):
     start = time.process_time()
-    model = PeriodicTableRegressor(pretrained=False, random_state=0)
+    model = PeriodicTableRegressor(pretrained=pretrained, random_state=0)
     result = model.fit(train["formula"], train["target"]).assess(test["formula"])
     seconds = time.process_time() - start
     with tempfile.TemporaryDirectory() as folder:
@@ -59,8 +59,11 @@ if __name__ == "__main__":
         "| Task | Training rows | Test MAE | Validation: composition, family | 90% intervals cover "
         "| Mean width | CPU time | File |\n" + "|---" * 8 + "|"
     )
-    for task in sys.argv[2:] or TASKS:
-        runs = pd.DataFrame(measure(*pair) for pair in splits(Path(sys.argv[1], "data"), task))
+    pretrained = "--pretrained" in sys.argv
+    for task in [name for name in sys.argv[2:] if name != "--pretrained"] or TASKS:
+        runs = pd.DataFrame(
+            measure(*pair, pretrained) for pair in splits(Path(sys.argv[1], "data"), task)
+        )
         mean = runs.mean()
         print(
             f"| `{task}` | {mean.rows:,.0f} | {mean.error:.4g} | {mean.composition:.4g}, "
