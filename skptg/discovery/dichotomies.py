@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
-from sklearn.utils import Tags, check_random_state, check_scalar, get_tags
+from sklearn.utils import Tags, check_scalar, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skptg._support.seeding import seeded_clone
+from skptg._support.seeding import draw_seed, seeded_clone
 from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Seed
 
@@ -106,7 +106,7 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             raise ValueError(f"A class may not be called {UNCERTAIN!r}. Rename it.")
         n_dichotomies = len(self.classes_) if len(self.classes_) > 2 else 0
         targets = [self.classes_[codes], *(1 * (codes == code) for code in range(n_dichotomies))]
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        seed = draw_seed(self.random_state)
         self.estimator_, *self.dichotomies_ = Parallel(self.n_jobs)(
             delayed(seeded_clone(self._template(), seed).fit)(X, target) for target in targets
         )

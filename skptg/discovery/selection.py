@@ -12,10 +12,11 @@ from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier
 from sklearn.feature_selection import SelectorMixin, f_classif, mutual_info_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags, check_scalar
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skptg._support.seeding import draw_seed
 from skptg._support.targets import check_same_rows, encode_classes
 from skptg._support.types import Array, Indices, Seed
 
@@ -137,7 +138,7 @@ class ConsensusSelector(SelectorMixin, BaseEstimator):
         if not len(varying):
             raise ValueError("Every attribute is constant, so there is nothing to select.")
 
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        seed = draw_seed(self.random_state)
         scores = np.full((len(self.methods), values.shape[1]), -np.inf)
         for row, method in zip(scores, self.methods, strict=True):
             given = values[:, varying], codes

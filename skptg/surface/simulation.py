@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
-from sklearn.utils import check_random_state, check_scalar, gen_batches
+from sklearn.utils import check_scalar, gen_batches
 from sklearn.utils.parallel import Parallel, delayed
 
+from skptg._support.seeding import draw_seed
 from skptg._support.types import Array, Seed
 
 from .automaton import DRAWS, Cells, evolve
@@ -86,7 +87,7 @@ def simulate(
             "Lower width, thickness or n_steps, or return fewer rules' lattices."
         )
 
-    seed = int(check_random_state(random_state).randint(2**31 - 1))
+    seed = draw_seed(random_state)
     # Threads suffice, since the automaton releases the GIL.
     results = Parallel(n_jobs, prefer="threads")(
         delayed(_run)(thresholds[part], seed, width, thickness, n_steps, n_repeats, return_lattices)

@@ -56,15 +56,6 @@ def is_table_file(source: Any) -> bool:
     return is_json or isinstance(source, os.PathLike)
 
 
-def is_table_source(source: Any) -> bool:
-    """Return whether `source` can only mean a table: one, its file, coordinates or a generator."""
-    return (
-        isinstance(source, PeriodicTable | pd.DataFrame)
-        or is_table_file(source)
-        or isinstance(source, tables.PeriodicTableGenerator | tables.SupervisedTableGenerator)
-    )
-
-
 def is_learned(source: Any) -> bool:
     """Return whether `source` is an estimator, which must be fitted."""
     return not isinstance(source, pd.DataFrame | type) and hasattr(source, "fit")
