@@ -1,6 +1,11 @@
 import os
+import runpy
 import subprocess
 import sys
+
+import pytest
+
+from skptg._support.jit import compiled
 
 PROGRAM = """
 import skptg
@@ -16,3 +21,28 @@ print(len(generator.fit(load_elements().frame.iloc[:6, :3]).table_))
 def test_the_package_runs_with_the_compiler_switched_off():
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     assert subprocess.check_output([sys.executable, "-c", PROGRAM], env=environment).strip() == b"6"
+
+
+def test_a_full_disk_under_the_cache_neither_fails_nor_revives_old_code(tmp_path):
+    resource = pytest.importorskip("resource")
+    path, limits = tmp_path / "module.py", resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def loaded():
+        return compiled(runpy.run_path(str(path))["answer"])
+
+    path.write_text("def answer():\n    return 1\n")
+    assert loaded()() == 1
+    again = loaded()
+    assert again() == 1
+    assert again.stats.cache_hits
+
+    path.write_text("def answer():\n    return 22\n")
+    # There is room for Numba's index, but not for the machine code.
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3000, limits[1]))
+    try:
+        assert loaded()() == 22
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    after = loaded()
+    assert after() == 22
+    assert not after.stats.cache_hits

@@ -11,13 +11,13 @@ from skptg.cli.demo import demo
 from skptg.cli.discover import discover
 from skptg.cli.featurize import featurize
 from skptg.cli.fit import fit
+from skptg.cli.group import Commands
 from skptg.cli.knn import knn
-from skptg.cli.messages import PlainSpokenGroup
 from skptg.cli.predict import predict
 from skptg.cli.table import table
 
 
-@click.group(cls=PlainSpokenGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="skptg")
 @click.option("--debug", is_flag=True, help="Show the traceback of an error.")
 def main(debug: bool) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from skptg.cli.messages import show
 from skptg.cli.options import plot_option
 
 
@@ -46,6 +47,6 @@ def knn(max_neighbors: int, symbols: tuple[str, ...], neighbors: int, plot: Path
         classifier.explain(None if symbol in labels else symbol).loc[[symbol]].round(3).to_string()
         for symbol in symbols
     ]
-    click.echo("\n\n".join(explanations) or report)
+    show("\n\n".join(explanations) or report)
     if plot:
         plotting.save_figure(plotting.plot_knn(report), plot)

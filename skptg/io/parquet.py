@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,7 @@ def _with_portable_metadata(table: pa.Table, positions: np.ndarray, n_rows: int)
 
 
 @contextmanager
-def parquet_writer(stream: BinaryIO, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
+def parquet_writer(draft: Path, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
     """Yield a function that adds rows to a Parquet file."""
     if repeated := [quoted(name) for name, n in Counter(schema.names).items() if n > 1]:
         raise ValueError(f"Parquet needs distinct column names: rename {first_few(repeated)}.")
@@ -86,6 +86,9 @@ def parquet_writer(stream: BinaryIO, schema: pa.Schema) -> Iterator[Callable[[pa
 
     # Dictionaries and statistics of descriptors cost much time and memory, and save little.
     others = [field.name for field in schema if not pa.types.is_floating(field.type)]
-    with pq.ParquetWriter(stream, schema, use_dictionary=others, write_statistics=others) as writer:
+    with (
+        draft.open("wb") as stream,
+        pq.ParquetWriter(stream, schema, use_dictionary=others, write_statistics=others) as writer,
+    ):
         yield write
         writer.write_table(pa.concat_tables(group))

@@ -2,18 +2,15 @@
 
 import datetime
 import io
-import math
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -23,17 +20,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from .cells import MAYBE_THOUSANDS, UNSAVED
+from .cells import UNSAVED
 from .header import HEAD_ROWS, find_header
 from .lost_markup import merged_cells_of_ods, raised_cells_of_xls, spelled_out
 from .messages import first_few, logger, quoted
 from .rows import PIECE_ROWS, InputFile, Rows
-from .values import as_strings
-
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 2**20, 2**14, 2**15 - 1
-
-# Only what Excel can hold and would not respell as another name: not 007, 2E3 or a long ID.
-_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,14})(\.\d+([eE][+-]?\d\d?)?|[eE][+-]\d\d?)?"
 
 
 def read_workbook(file: InputFile) -> Iterator[Rows]:
@@ -132,78 +123,3 @@ def _warn_of_unsaved_results(file: InputFile, body: list[list[Any]], numbers: np
             f"read as {UNSAVED!r}. Open the file in a spreadsheet and save it.",
             stacklevel=2,
         )
-
-
-@contextmanager
-def xlsx_writer(stream: BinaryIO, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
-    """Yield a function that adds rows to an .xlsx file, in which text is never run."""
-    from xlsxwriter import Workbook  # Most runs write another format.
-
-    options = {
-        "constant_memory": True,
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "use_zip64": True,
-    }
-    n_rows = 1
-
-    def write(table: pa.Table) -> None:
-        nonlocal n_rows
-        if n_rows + len(table) > MAX_ROWS or table.num_columns > MAX_COLUMNS:
-            raise ValueError(
-                f"A sheet holds {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. Write .csv or "
-                ".parquet instead."
-            )
-        columns = map(_written_values, table.columns, table.column_names)
-        for row in zip(*columns, strict=True):
-            for column, (value, style) in enumerate(zip(row, styles, strict=True)):
-                # Unlike write(), this takes no text for a formula, not even {=A1}.
-                if isinstance(value, str) and value:
-                    sheet.write_string(n_rows, column, value)
-                elif value is not None:
-                    sheet.write(n_rows, column, value, style)
-            n_rows += 1
-
-    with Workbook(stream, options) as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        for column, name in enumerate(schema.names):
-            sheet.write_string(0, column, name)
-        styles = [
-            workbook.add_format({"num_format": pattern}) if pattern else None
-            for pattern in map(_date_pattern, schema.types)
-        ]
-        yield write
-
-
-def _date_pattern(kind: pa.DataType) -> str | None:
-    """Return the format of a type that Excel holds as a date. It knows no time zones."""
-    if pa.types.is_timestamp(kind) and kind.tz is None:
-        return "yyyy-mm-dd hh:mm:ss"
-    return "yyyy-mm-dd" if pa.types.is_date(kind) else None
-
-
-def _written_values(column: pa.ChunkedArray, name: str) -> list[Any]:
-    if pa.types.is_floating(column.type):
-        return [x if x is None or math.isfinite(x) else str(x) for x in column.to_pylist()]
-    if pa.types.is_boolean(column.type) or _date_pattern(column.type):
-        return list(column.to_pylist())
-    cells = as_strings(column, name)
-    if (pc.max(pc.utf8_length(cells)).as_py() or 0) > MAX_CELL_CHARACTERS:
-        raise ValueError(
-            f"The column {quoted(name)} has a cell of over {MAX_CELL_CHARACTERS:,} characters, "
-            "which Excel cannot hold. Write .csv or .parquet instead."
-        )
-    if _holds_plain_numbers(cells):
-        return [float(cell) if cell else None for cell in cells.to_pylist()]
-    return list(cells.to_pylist())
-
-
-def _holds_plain_numbers(cells: pa.ChunkedArray) -> bool:
-    """Say whether a column of text, as from CSV, is numbers that have only one reading."""
-
-    def all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
-        return bool(pc.all(pc.match_substring_regex(cells, f"^({pattern})$")).as_py())
-
-    with_point = cells.filter(pc.match_substring(cells, "."))
-    return all_match(cells, f"{_PLAIN_NUMBER}|") and not all_match(with_point, MAYBE_THOUSANDS)

@@ -17,7 +17,7 @@ from .messages import first_few, quoted
 from .parquet import parquet_writer
 from .rows import Rows
 from .values import as_strings
-from .workbooks import xlsx_writer
+from .workbook_writer import xlsx_writer
 
 TEXT_CELLS_AT_ONCE = 2**20
 RUNS_IN_A_SPREADSHEET = r"^\s*[=+\-@＝＋－＠]"
@@ -63,18 +63,28 @@ def write_tables(tables: Iterable[pa.Table], path: Path | None) -> None:
 def table_writer(path: Path | None, schema: pa.Schema) -> Iterator[Callable[[pa.Table], None]]:
     """Yield a function that adds rows to a file, which appears only if the block succeeds."""
     if path is None:
+        if sys.__stdout__ is None:  # The process was started without one.
+            raise OSError("Standard output is closed. Name a file with `output`.")
         with _text_writer(sys.stdout.buffer, schema, ",") as write:
             yield write
         return
     writers: dict[str, Any] = {
-        ".csv": partial(_text_writer, separator=","),
-        ".tsv": partial(_text_writer, separator="\t"),
+        ".csv": partial(_text_file_writer, separator=","),
+        ".tsv": partial(_text_file_writer, separator="\t"),
         ".xlsx": xlsx_writer,
         ".parquet": parquet_writer,
     }
     if (writer := writers.get(path.suffix.lower())) is None:
         raise ValueError(f"Cannot write {path}: end its name in {' or '.join(writers)}.")
-    with whole_file(path) as draft, draft.open("wb") as stream, writer(stream, schema) as write:
+    with whole_file(path) as draft, writer(draft, schema) as write:
+        yield write
+
+
+@contextmanager
+def _text_file_writer(
+    draft: Path, schema: pa.Schema, separator: str
+) -> Iterator[Callable[[pa.Table], None]]:
+    with draft.open("wb") as stream, _text_writer(stream, schema, separator) as write:
         yield write
 
 

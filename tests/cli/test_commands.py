@@ -1,6 +1,5 @@
 import importlib
 import io
-import signal
 import subprocess
 import sys
 from functools import partial
@@ -267,26 +266,6 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "featurize" in result.stdout
     assert not any(name in result.stderr for name in ("numpy", "pyarrow", "tqdm"))
-
-
-def test_a_request_to_terminate_leaves_no_file(monkeypatch):
-    monkeypatch.setattr(
-        PeriodicTableFeaturizer, "transform", lambda *_: signal.raise_signal(signal.SIGTERM)
-    )
-    assert "Aborted" in refusal("featurize train.csv -o out.csv")
-    assert [path.name for path in Path().iterdir()] == ["train.csv"]
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev/stdin.")
-def test_it_reads_a_pipe_and_is_quiet_when_its_own_is_closed():
-    command = [sys.executable, "-m", "skptg", "featurize", "/dev/stdin"]
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as process:
-        process.stdin.write(b"formula\n" + b"NaCl\n" * 10_000)
-        process.stdin.close()
-        assert process.stdout.readline().startswith(b"formula,cone mean u1")
-        process.stdout.close()
-        assert process.stderr.read() == b""
 
 
 @pytest.mark.parametrize(

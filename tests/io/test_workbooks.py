@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from skptg.io import read_frame, workbooks, write_frame
+from skptg.io import read_frame, write_frame
 from skptg.io.values import condition, labels, numbers, texts
 from skptg.io.writing import write_tables
 
@@ -167,10 +167,9 @@ def test_a_frame_survives_a_workbook(tmp_path):
     pd.testing.assert_frame_equal(read_frame(tmp_path / "out.xlsx"), frame, check_dtype=False)
 
 
-def test_what_a_sheet_cannot_hold_is_refused(tmp_path, monkeypatch):
+def test_what_a_sheet_cannot_hold_is_refused(tmp_path):
     with pytest.raises(ValueError, match="32,767 characters"):
         write_frame(pd.DataFrame({"note": ["a" * 40_000]}), tmp_path / "out.xlsx")
-    monkeypatch.setattr(workbooks, "MAX_ROWS", 2)
-    with pytest.raises(ValueError, match="holds 2 rows"):
-        write_frame(pd.DataFrame({"n": [1, 2]}), tmp_path / "out.xlsx")
+    with pytest.raises(ValueError, match="holds 1,048,576 rows"):
+        write_frame(pd.DataFrame({"n": range(2**20)}), tmp_path / "out.xlsx")
     assert not list(tmp_path.iterdir())
