@@ -63,3 +63,8 @@ def test_importing_the_package_loads_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "skptg" in loaded
     assert not {"numpy", "pandas", "sklearn", "numba", "matplotlib"} & set(loaded)
+
+
+def test_importing_every_name_hides_no_standard_module():
+    assert not set(skptg.__all__) & sys.stdlib_module_names
+    assert skptg.io.read_frame

@@ -48,19 +48,24 @@ def columns_beside(values: Any, name: str, labels: Sequence[Any]) -> pd.DataFram
     check_same_rows(labels, values, name)
     if np.ma.isMaskedArray(values):
         array[np.ma.getmaskarray(values)] = np.nan
-    if isinstance(values, pd.Series | pd.DataFrame):
+    if isinstance(values, pd.Series | pd.DataFrame | pd.Categorical):
         frame = pd.DataFrame(values).set_axis(labels).infer_objects()
     else:
         frame = pd.DataFrame(array, labels, getattr(values, "columns", None)).infer_objects()
     return frame.set_axis([getattr(values, "name", None)], axis=1) if array.ndim == 1 else frame
 
 
-def beside_compositions(values: Any, name: str, labels: Sequence[Any]) -> pd.Series:
-    """Return `values` as a Series without gaps, on the index `labels` of the compositions."""
+def column_beside(values: Any, name: str, labels: Sequence[Any]) -> pd.Series:
+    """Return one column as a Series on `labels`, with its gaps."""
     frame = columns_beside(values, name, labels)
     if frame.shape[1] != 1:
         raise ValueError(f"{name} must be one column of values, not data of shape {frame.shape}.")
-    series = frame.iloc[:, 0]
+    return frame.iloc[:, 0]
+
+
+def beside_compositions(values: Any, name: str, labels: Sequence[Any]) -> pd.Series:
+    """Return `values` as a Series without gaps, on the index `labels` of the compositions."""
+    series = column_beside(values, name, labels)
     if (bad := series.isna() | series.isin([np.inf, -np.inf])).any():
         raise ValueError(
             f"{name} is missing or infinite in {bad.sum():,} rows, first in row {bad.idxmax()}."
@@ -166,7 +171,7 @@ def refuse_missing_codes(numbers: pd.Series, name: str = "y") -> None:
         return
     gap = np.maximum(others.min() - numbers, numbers - others.max())
     is_far = gap > 1.5 * np.ptp(others.quantile([0.05, 0.95]).to_numpy())
-    # Minus 999 is no strength, however widely the strengths range.
+    # A negative code among values that are never negative is suspect at any distance.
     is_far |= (gap > 0) & (numbers < 0) & (others.min() >= 0)
     if len(found := numbers[is_code & is_far]):
         rows = ", ".join(map(str, found.index[:5])) + (", …" if len(found) > 5 else "")

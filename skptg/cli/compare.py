@@ -9,7 +9,7 @@ import click
 
 from skptg.cli import options
 from skptg.cli.learning_options import Learning, learning_options
-from skptg.cli.messages import is_watched, naming_target, note
+from skptg.cli.messages import is_watched, naming_target, note, show
 from skptg.io.messages import quoted
 
 if TYPE_CHECKING:
@@ -71,7 +71,6 @@ def compare(
     from skptg.cli.examples import note_left_out, read_examples
 
     _check_scoring(scoring)
-    chosen = {name: options.table_or_name(name) for name in descriptors}
     with bad_row_list(bad_rows) as write_list:
         examples = read_examples(file, formula_options, learning, write_list)
     note_left_out(file, examples.reading)
@@ -86,7 +85,7 @@ def compare(
             results[name] = skptg.compare_descriptors(
                 examples.inputs[has_value],
                 examples.targets[name][has_value],
-                chosen or None,
+                list(dict.fromkeys(descriptors)) or None,
                 cv=cv,
                 groups=None if examples.groups is None else examples.groups[has_value],
                 task=task,
@@ -105,7 +104,7 @@ def compare(
     if plot:
         _draw(results, plot)
     headed = (f"{name}\n{result}" for name, result in results.items())
-    click.echo("\n\n".join(headed if len(results) > 1 else map(str, results.values())))
+    show("\n\n".join(headed if len(results) > 1 else map(str, results.values())))
 
 
 def _check_scoring(scoring: str | None) -> None:

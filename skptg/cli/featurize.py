@@ -73,10 +73,9 @@ def featurize(
     from skptg import PeriodicTableFeaturizer
     from skptg.cli.bad_rows import BadRowReport, bad_row_list
     from skptg.io.writing import write_tables
+    from skptg.tables import as_table
 
-    featurizer = PeriodicTableFeaturizer.from_preset(
-        preset, table=options.table_or_name(table), on_error="nan"
-    )
+    featurizer = PeriodicTableFeaturizer.from_preset(preset, table=as_table(table), on_error="nan")
     if blocks:
         featurizer.set_params(blocks=blocks)
     with bad_row_list(bad_rows) as write_list:

@@ -194,13 +194,6 @@ def split_at_commas(
     return [name.strip() for value in values for name in value.split(",")]
 
 
-def table_or_name(text: str) -> Any:
-    """Load the table in a .json file, and leave any other text as the name of something."""
-    from skptg.tables.sources import as_table, is_table_file
-
-    return as_table(text) if is_table_file(text) else text
-
-
 task_option = click.option(
     "--task",
     type=click.Choice(["auto", "regression", "classification"]),

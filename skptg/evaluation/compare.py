@@ -72,10 +72,10 @@ def compare_descriptors(
     y : array-like of shape (n_rows,)
         The property or class of each row.
     descriptors : list or dict, optional
-        Names from ``skptg.evaluation.DESCRIPTOR_NAMES``, tables, their generators, featurizers of
-        skptg or matminer, or transformers of compositions. A dict's keys name them in the result.
-        By default, the built-in tables, "pca", "tsne", "fractions", "magpie", "supervised" and
-        "full".
+        Names from ``skptg.evaluation.DESCRIPTOR_NAMES``, tables, their .json files or generators,
+        featurizers of skptg or matminer, or transformers of compositions. A dict's keys name them
+        in the result. By default, the built-in tables, "pca", "tsne", "fractions", "magpie",
+        "supervised" and "full".
     estimator : regressor or classifier, optional
         By default, extra trees.
     cv : int, splitter or iterable of (train, test), default=5

@@ -1,10 +1,10 @@
 """The descriptors that can be asked for by name."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import FunctionTransformer
@@ -13,6 +13,7 @@ from skptg import descriptors, tables
 from skptg.chemistry import fraction_matrix
 from skptg.tables import TABLE_NAMES, PeriodicTable
 from skptg.tables.builtin import MATERIALS
+from skptg.tables.sources import as_table, is_table
 
 
 def _on_table(table: Any) -> Any:
@@ -70,21 +71,20 @@ def _name_of(item: Any) -> str:
         item = item.table
     if isinstance(item, PeriodicTable):
         return item.name
-    return item if isinstance(item, str) else type(item).__name__
+    return str(item) if isinstance(item, str | os.PathLike) else type(item).__name__
 
 
 def _featurizer(item: Any) -> Any:
+    if is_table(item):
+        return _on_table(as_table(item))
     if isinstance(item, str):
         if (maker := _MAKERS.get(item.lower().replace("-", ""))) is None:
-            raise ValueError(f"Unknown descriptor {item!r}. Choose from {', '.join(_MAKERS)}.")
+            raise ValueError(
+                f"Unknown descriptor {item!r}. Choose from {', '.join(_MAKERS)}, or give a "
+                "table's .json file."
+            )
         return maker()
-    if isinstance(
-        item,
-        pd.DataFrame
-        | PeriodicTable
-        | tables.PeriodicTableGenerator
-        | tables.SupervisedTableGenerator,
-    ):
+    if isinstance(item, tables.PeriodicTableGenerator | tables.SupervisedTableGenerator):
         return _on_table(item)
     if isinstance(item, type) or not (hasattr(item, "fit") and hasattr(item, "transform")):
         raise TypeError(

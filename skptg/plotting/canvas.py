@@ -6,7 +6,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 #: More dots than this hide each other, and make a vector file slow.
@@ -60,17 +59,3 @@ def open_frame(ax: Axes) -> None:
 def marker_area(n_points: int) -> float:
     """Return the area of a dot, in points squared, that suits a cloud of this many."""
     return float(np.clip(800 / np.sqrt(n_points), 3, 28))
-
-
-def one_column(values: Any, what: str, length: int | None = None) -> pd.Series:
-    """Return a sequence or a frame of one column as a Series, having checked its length."""
-    if not isinstance(values, pd.Series | pd.DataFrame | pd.Categorical):
-        # NumPy would turn a list of words and gaps into words alone.
-        values = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
-    if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):
-        values = values.iloc[:, 0] if isinstance(values, pd.DataFrame) else values[:, 0]
-    if values.ndim != 1:
-        raise ValueError(f"The {what} must be one column, not of shape {values.shape}.")
-    if length is not None and len(values) != length:
-        raise ValueError(f"There are {len(values):,} {what} for {length:,} rows.")
-    return pd.Series(values).infer_objects()

@@ -1,4 +1,4 @@
-"""Compounds at their places on a table."""
+"""Compounds at their mean coordinates on a table."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
-from skptg._support.targets import check_same_rows
+from skptg._support.targets import check_same_rows, column_beside
 from skptg._support.types import Array
 from skptg.chemistry import fraction_matrix
 from skptg.descriptors.blocks import make_blocks
 from skptg.tables import PeriodicTable, as_table
 
-from .canvas import MANY_POINTS, marker_area, one_column, own_or_new_axes
+from .canvas import MANY_POINTS, marker_area, own_or_new_axes
 from .colors import GREY, INDIGO, Coloring, Palette, color_values, continuous_scale
 from .tiles import draw_frame, draw_key, draw_symbols
 from .views import View, top_view
@@ -78,7 +78,7 @@ def plot_compounds(
     coloring = None
     if values is not None:
         check_same_rows(formulas, values, "values")
-        series = one_column(values, "values", len(points))
+        series = column_beside(values, "values", range(len(points)))
         if set(series.dropna().unique()) == {0, 1} and not isinstance(cmap, str):
             series = series.astype("category")
         coloring = color_values(series if label is None else series.rename(label), cmap)

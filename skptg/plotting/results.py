@@ -10,19 +10,10 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from sklearn.metrics import mean_absolute_error, r2_score
-from sklearn.utils import check_array
 
-from skptg._support.targets import check_same_rows
+from skptg._support.targets import as_numbers, beside_compositions, check_same_rows
 
-from .canvas import (
-    MANY_POINTS,
-    add_legend,
-    marker_area,
-    one_column,
-    open_frame,
-    own_or_new_axes,
-    plain,
-)
+from .canvas import MANY_POINTS, add_legend, marker_area, open_frame, own_or_new_axes, plain
 from .colors import GREY, INDIGO, PALE, QUALITATIVE
 from .tiles import draw_color_bar
 
@@ -102,10 +93,12 @@ def plot_predictions(
     'measured band gap (eV)'
     """
     check_same_rows(measured, predicted, "predicted")
-    truth = one_column(measured, "measured values")
-    guess = one_column(predicted, "predicted values", len(truth))
-    x = check_array(truth, ensure_2d=False, dtype=float, input_name="measured")
-    y = check_array(guess, ensure_2d=False, dtype=float, input_name="predicted")
+    rows = range(len(np.asarray(measured)))
+    truth = as_numbers(beside_compositions(measured, "measured", rows), "measured")
+    guess = as_numbers(beside_compositions(predicted, "predicted", rows), "predicted")
+    if truth.empty:
+        raise ValueError("There are no predictions to draw.")
+    x, y = truth.to_numpy(), guess.to_numpy()
     if log and min(x.min(), y.min()) <= 0:
         raise ValueError("Logarithmic axes need positive values.")
     scaled, of = (np.log10([x, y]), " of log10") if log else (np.array([x, y]), "")

@@ -50,6 +50,11 @@ def as_table(source: Any) -> PeriodicTable:
     )
 
 
+def is_table(source: Any) -> bool:
+    """Return whether `source` is a table, coordinates or a table's file. A name is none of them."""
+    return isinstance(source, PeriodicTable | pd.DataFrame) or is_table_file(source)
+
+
 def is_table_file(source: Any) -> bool:
     """Return whether `source` is the path of a table, rather than a name."""
     is_json = isinstance(source, str) and source.lower().endswith(".json")

@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -168,6 +169,15 @@ def test_every_kind_of_descriptor():
     assert widths == expected | {"Pipeline": 6, "MultipleFeaturizer": 8}
 
 
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_tables_file_scores_as_the_table_does(tmp_path, kind):
+    load_table("cone").save(path := tmp_path / "my.json")
+    alone, named = compare(descriptors=kind(path)), compare(descriptors=["cone"])
+    assert alone.predictions[str(path)].equals(named.predictions["cone"])
+    with pytest.raises(FileNotFoundError, match="lost"):
+        compare(descriptors=[kind(tmp_path / "lost.json")])
+
+
 def test_structures_reach_the_featurizers_that_read_them():
     sizes = np.linspace(3, 5, 6)
     crystals = [
@@ -250,6 +260,7 @@ def test_the_result_depends_on_the_seed_and_not_on_the_workers():
         ((Y < -1).astype(float), "classification"),
         (np.where(Y < -1, "low", "high"), "classification"),
         (pd.qcut(Y, 3, [1, 2, 3]), "classification"),
+        (pd.qcut(Y.to_numpy(), 3, [1, 2, 3]), "classification"),
     ],
 )
 def test_the_task_follows_the_target(y, task):

@@ -106,7 +106,7 @@ def test_compounds_take_classes_of_any_container():
     ("draw", "message"),
     [
         (lambda: plot_compounds(CORNERS, ["Fe", "FeS"]), "row 1"),
-        (lambda: plot_compounds(CORNERS, ["Fe"], [1, 2]), "2 values for 1 rows"),
+        (lambda: plot_compounds(CORNERS, ["Fe"], [1, 2]), "values has 2"),
         (lambda: plot_compounds(CORNERS, ["Fe"], [[1, 2]]), "one column"),
         (lambda: plot_compounds(CORNERS, ["Fe"], dimensions=(1, 3)), "two different dimensions"),
         (lambda: plot_compounds(CORNERS, []), "no compounds"),

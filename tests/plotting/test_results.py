@@ -76,8 +76,9 @@ def test_many_predictions_are_all_counted():
 @pytest.mark.parametrize(
     ("predicted", "intervals", "message"),
     [
-        ([1], None, "1 predicted values for 2"),
-        ([1, np.nan], None, "NaN"),
+        ([1], None, "predicted has 1"),
+        ([1, np.nan], None, "missing or infinite in 1 rows, first in row 1"),
+        (np.ma.masked_equal([1, -999], -999), None, "missing"),
         ([1, 2], [1, 2], "2 rows"),
     ],
 )
