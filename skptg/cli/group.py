@@ -33,6 +33,11 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on this one.
+        except SystemError as error:
+            # This is how Ctrl-C comes out of a compiled function.
+            if _was_interrupted(error):
+                raise KeyboardInterrupt from None
+            raise
         except (ValueError, OSError, MemoryError) as error:
             if ctx.params["debug"]:
                 raise
@@ -40,6 +45,12 @@ class Commands(click.Group):
             if isinstance(error, ComponentsError):
                 message += f" To read them:\n  {_working_command(ctx.meta['skptg.typed'], error)}"
             raise click.ClickException(message) from error
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
 
 
 def _working_command(typed: list[str], error: ComponentsError) -> str:

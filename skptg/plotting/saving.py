@@ -1,6 +1,7 @@
 """Writing figures to files."""
 
 import os
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,11 @@ def save_figure(figure: Any, path: str | os.PathLike[str], *, dpi: float = 300) 
 def _save_static(figure: Any, path: Path, dpi: float) -> None:
     from matplotlib import rc_context  # an HTML file has no need of it
 
+    # If the disk fills up, matplotlib's PDF writer hides the OSError behind an error of its own.
+    content, suffix = BytesIO(), path.suffix.lower()
     # Journals refuse the Type 3 fonts that matplotlib embeds by default.
     with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "skptg"}):
-        figure.savefig(path, dpi=dpi, bbox_inches="tight", metadata=_METADATA[path.suffix.lower()])
+        figure.savefig(
+            content, format=suffix[1:], dpi=dpi, bbox_inches="tight", metadata=_METADATA[suffix]
+        )
+    path.write_bytes(content.getvalue())

@@ -1,18 +1,24 @@
 """Signals, closed streams and full disks."""
 
+import _thread
 import gc
 import os
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import PIPE
 
+import click
+import numba
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from skptg.cli import main
+from skptg.cli.group import Commands
 
 resource = pytest.importorskip("resource", reason="Windows has no such signals or limits.")
 
@@ -59,6 +65,28 @@ def test_a_killed_command_leaves_the_old_file_and_no_draft(number):
         assert run.wait() == -number
         assert run.stderr.read() == b""
     assert files() == {"out.txt": "old"}
+
+
+def test_ctrl_c_in_compiled_code_gives_no_traceback():
+    @numba.njit(nogil=True)
+    def busy(n_steps):
+        totals = np.zeros(2)
+        for step in range(n_steps):
+            totals[0] += np.sin(step)
+        return totals, totals
+
+    def interrupted():
+        busy(1)
+        threading.Timer(0.005, _thread.interrupt_main).start()
+        while True:
+            busy(10**7)
+
+    group = Commands(commands=[click.Command("work", callback=interrupted)])
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert "Aborted" in CliRunner().invoke(group, "work", catch_exceptions=False).stderr
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def test_a_hangup_is_ignored_under_nohup():
@@ -120,14 +148,22 @@ def room_for(n_bytes):
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
-def test_a_full_disk_is_one_line_that_names_the_file(suffix):
-    Path("in.csv").write_text("formula\n" + "".join(f"Fe{n}O\n" for n in range(1, 9)))
+@pytest.mark.parametrize(
+    "command",
+    [
+        "featurize in.csv -o a.csv",
+        "featurize in.csv -o a.xlsx",
+        "featurize in.csv -o a.parquet",
+        "compare in.csv -d standard --folds 2 --plot a.pdf",
+    ],
+)
+def test_a_full_disk_is_one_line_that_names_the_file(command):
+    Path("in.csv").write_text("formula,target\n" + "".join(f"Fe{n}O,{n}.5\n" for n in range(1, 9)))
     before = files()
     with room_for(300):
-        result = CliRunner().invoke(main, f"featurize in.csv -o a.{suffix}", catch_exceptions=False)
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
     (error,) = result.stderr.splitlines()
-    assert f"too large: 'a.{suffix}'" in error
+    assert f"too large: '{command.split()[-1]}'" in error
     assert files() == before
     del result
-    gc.collect()
+    gc.collect()  # A writer that was left open would complain now.
