@@ -5,3 +5,5 @@ from .elements import SYMBOLS as SYMBOLS
 from .formula import format_formula as format_formula
 from .formula import parse_formula as parse_formula
 from .imputer import PeriodicImputer as PeriodicImputer
+from .oxidation.states import is_plausible as is_plausible
+from .oxidation.states import oxidation_states as oxidation_states

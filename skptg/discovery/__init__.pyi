@@ -1,3 +1,8 @@
+from .candidates.formulas import count_formulas as count_formulas
+from .candidates.formulas import enumerate_formulas as enumerate_formulas
+from .candidates.grid import composition_grid as composition_grid
+from .candidates.grid import count_grid as count_grid
+from .candidates.sites import enumerate_candidates as enumerate_candidates
 from .committee import RULES as RULES
 from .committee import CommitteeClassifier as CommitteeClassifier
 from .dichotomies import DichotomyClassifier as DichotomyClassifier
@@ -13,7 +18,6 @@ from .learners.voting import UNCERTAIN as UNCERTAIN
 from .members import default_members as default_members
 from .regression import CommitteeRegressor as CommitteeRegressor
 from .screening import Screening as Screening
-from .screening import enumerate_candidates as enumerate_candidates
 from .screening import screen as screen
 from .selection import ConsensusSelector as ConsensusSelector
 from .sites import SiteFeaturizer as SiteFeaturizer

@@ -7,7 +7,8 @@ import pandas as pd
 
 from skptg._support.types import Array
 from skptg.chemistry import format_formula
-from skptg.chemistry.oxidation import is_rare, net_charge
+from skptg.chemistry.oxidation.states import ion_names, net_charge
+from skptg.chemistry.oxidation.table import is_rare
 
 from .sites import SiteFeaturizer
 from .symbols import element_indices
@@ -23,10 +24,12 @@ def assumed_charges(
     """Return the columns "formula", "oxidation_states", "net_charge" and "reason" for doubt."""
     amounts, examples = np.asarray(featurizer.amounts_), examples.drop_duplicates()
     charges, usual = featurizer.oxidation_states(candidates), featurizer.oxidation_states(examples)
-    ions, net = _ions(candidates, charges), net_charge(charges, amounts)
-    familiar = pd.Series(_ions(examples, usual).ravel()).value_counts() >= ENOUGH_EXAMPLES
+    elements = element_indices(candidates)
+    ions, net = ion_names(elements, charges), net_charge(charges, amounts)
+    familiar = pd.Series(ion_names(element_indices(examples), usual).ravel()).value_counts()
+    familiar = familiar >= ENOUGH_EXAMPLES
     is_new = ~pd.DataFrame(ions).isin(familiar.index[familiar]).to_numpy()
-    doubted = is_rare(element_indices(candidates), charges) & is_new
+    doubted = is_rare(elements, charges) & is_new
     reasons = np.full(len(ions), "", dtype=object)
     for row in np.flatnonzero(doubted.any(axis=1)):
         reasons[row] = "rare state " + " ".join(ions[row, doubted[row]])
@@ -40,14 +43,6 @@ def assumed_charges(
         "reason": reasons,
     }
     return pd.DataFrame(columns)
-
-
-def _ions(rows: pd.DataFrame, charges: Array) -> np.ndarray:
-    """Return each site's ion as text, such as "Zr3+", "F-" or "Ni0"."""
-    suffixes = {0: "0", 1: "+", -1: "-"}
-    for charge in np.unique(charges).astype(int).tolist():
-        suffixes.setdefault(charge, f"{abs(charge)}{'+' if charge > 0 else '-'}")
-    return rows.to_numpy(object) + np.vectorize(suffixes.get, otypes=[object])(charges)
 
 
 def _formula(symbols: np.ndarray, amounts: Array) -> str:

@@ -1,9 +1,6 @@
 """Predictions for untried combinations of elements, beside the known ones."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import combinations
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,7 +11,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length, column_or_1d, gen_batches
 
 from skptg._support.targets import check_same_rows
-from skptg.chemistry.elements import check_symbols
 
 from .charges import assumed_charges
 from .dichotomies import DichotomyClassifier, verdicts
@@ -23,46 +19,7 @@ from .regression import estimates
 from .sites import SiteFeaturizer
 from .symbols import as_frame, read_symbols
 
-MAX_CANDIDATES = 5_000_000
 ROWS_AT_ONCE = 10_000
-
-
-def enumerate_candidates(
-    sites: Mapping[str, Iterable[str]], *, distinct: bool = True
-) -> pd.DataFrame:
-    """List every combination of one element per site.
-
-    Parameters
-    ----------
-    sites : mapping of str to list of str
-        The elements to try on each site. They may make up to five million combinations.
-    distinct : bool, default=True
-        Whether to leave out the combinations that put one element on two sites.
-
-    Returns
-    -------
-    pandas.DataFrame
-        A column of symbols per site.
-
-    Examples
-    --------
-    >>> enumerate_candidates({"A": ["K", "Ag"], "B": ["Ag"], "X": ["F", "Cl"]})
-       A   B   X
-    0  K  Ag   F
-    1  K  Ag  Cl
-    """
-    lists = [
-        check_symbols(dict.fromkeys([symbols] if isinstance(symbols, str) else symbols))
-        for symbols in sites.values()
-    ]
-    if (count := prod(map(len, lists))) > MAX_CANDIDATES:
-        raise ValueError(f"{count:,} candidates are more than {MAX_CANDIDATES:,}. Try fewer.")
-    candidates = pd.MultiIndex.from_product(lists, names=list(sites)).to_frame(index=False)
-    for first, second in combinations(sites if distinct else (), 2):
-        candidates = candidates[candidates[first] != candidates[second]]
-    if candidates.empty:
-        raise ValueError("There are no candidates: each site needs an element of its own.")
-    return candidates.reset_index(drop=True)
 
 
 @dataclass(frozen=True, eq=False)

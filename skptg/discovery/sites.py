@@ -13,8 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skptg._support.types import Array
-from skptg.chemistry.elements import ATOMIC_NUMBER
-from skptg.chemistry.oxidation import balance, net_charge
+from skptg.chemistry.oxidation.states import net_charge, site_charges
 from skptg.datasets import load_elements
 from skptg.datasets.properties import check_element_frame
 from skptg.tables import PeriodicTable, as_table
@@ -131,7 +130,6 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         """
         shipped = load_elements()
         self.elements_ = self._element_data(shipped.frame)
-        self.electronegativity_ = shipped.frame["en_allen"].reindex(list(ATOMIC_NUMBER)).to_numpy()
         rows = self._read(X, reset=True)
         self.amounts_ = read_stoichiometry(self.amounts, self.sites_)
         self.units_ = dict.fromkeys(self.elements_, "1")
@@ -176,7 +174,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         if self.amounts_ is None:
             raise ValueError("Without amounts, such as 'AB2X4', there are no charges.")
         elements = element_indices(self._read(X, reset=False))
-        return balance(elements, self.amounts_, self.electronegativity_)[0]
+        return site_charges(elements, self.amounts_)
 
     def net_charge(self, X: ArrayLike) -> Array:
         """Return only the "net_charge" of each row: zero where known oxidation states balance."""
@@ -225,7 +223,7 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
     def _columns(self, rows: pd.DataFrame) -> Iterator[Column]:
         ions = {}
         if self.amounts_ is not None:
-            ions = ion_properties(element_indices(rows), self.amounts_, self.electronegativity_)
+            ions = ion_properties(element_indices(rows), self.amounts_)
         sites = {
             site: self.elements_.loc[rows[site]]
             .reset_index(drop=True)

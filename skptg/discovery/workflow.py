@@ -22,6 +22,7 @@ from skptg._support.targets import (
 from skptg._support.types import Seed
 from skptg.chemistry.elements import ATOMIC_NUMBER
 
+from .candidates.sites import enumerate_candidates
 from .committee import CommitteeClassifier
 from .dichotomies import DichotomyClassifier
 from .examination import examine
@@ -29,7 +30,7 @@ from .learners.regularities import LogicalRegularityClassifier
 from .members import LEARNERS
 from .regression import CommitteeRegressor
 from .report import report
-from .screening import Screening, enumerate_candidates, screen
+from .screening import Screening, screen
 from .selection import ConsensusSelector
 from .sites import SiteFeaturizer
 from .symbols import as_frame, read_symbols

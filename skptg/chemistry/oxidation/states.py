@@ -1,0 +1,209 @@
+"""The oxidation states of compositions, and whether a composition is plausible."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skptg._support.types import Array, Indices, Mask
+from skptg.chemistry.compositions import Batch, Compositions, read_batch
+from skptg.chemistry.elements import FAMILY, GROUP, SYMBOLS
+from skptg.chemistry.formula import Amounts
+
+from .costs import ANIONS, RANK, holds, option_lists, state_options
+from .search import Options, cheapest_states
+
+#: The most that the states of a plausible compound cost, and that any states may.
+PLAUSIBLE, POSSIBLE = 7.0, 12.0
+MAX_ELEMENTS = 30
+
+# An alloy may hold up to this atomic fraction of each kind of nonmetal.
+_MOST_IN_ALLOYS = {
+    "F Cl Br I At He Ne Ar Kr Xe Rn": 0.02,
+    "O": 0.1,
+    "N S Se Te": 0.34,
+    "C H": 0.5,
+    "P As": 0.5,
+    "B Si Ge Sb": 1.0,
+}
+_ELECTROPOSITIVE = " ".join(s for s in SYMBOLS[1:] if FAMILY[s].startswith("alkali")) + " Eu Yb"
+_TRANSITION_METALS = " ".join(symbol for symbol in SYMBOLS if 4 <= GROUP[symbol] <= 10)
+# Far more than any states cost, so that the net charge decides first.
+_IMBALANCE_COST = 1e6
+
+
+def oxidation_states(
+    compositions: Compositions, *, amounts: Amounts = "atoms"
+) -> list[dict[str, float] | None]:
+    """Return the most probable oxidation states of each composition.
+
+    States are ranked by how often the ICSD holds them, and by the order of electronegativity.
+    Amounts may be fractional, and the time does not depend on them.
+
+    Parameters
+    ----------
+    compositions : list, array, Series or one-column DataFrame
+        Formulas, dicts of amounts, or pymatgen Compositions or Structures, of up to 30 elements.
+    amounts : {"atoms", "weight"}, default="atoms"
+        Whether the numbers count atoms or are shares by weight.
+
+    Returns
+    -------
+    list of dict or None
+        Each element's mean state, cations first. It is fractional for a mixed valence, and zero
+        in an element or an alloy. None means that nothing balances.
+
+    Examples
+    --------
+    >>> oxidation_states(["LiMn2O4", "BaO2", "NiAl", "NaCl2"])
+    [{'Li': 1, 'Mn': 3.5, 'O': -2}, {'Ba': 2, 'O': -1}, {'Al': 0, 'Ni': 0}, None]
+    """
+    batch = _read(compositions, amounts)
+    options = state_options(mixed=True, doped=True)
+    states: list[dict[str, float] | None] = [None] * len(batch)
+    for rows, elements, fractions in _by_size(batch):
+        charges = plausible_charges(elements, fractions, options)
+        rare = np.isnan(charges[:, 0])
+        charges[rare] = _search(elements[rare], fractions[rare], options, POSSIBLE)
+        found = ~np.isnan(charges[:, 0])
+        order = np.lexsort([elements[found], -RANK[elements[found]]])
+        symbols = np.array(SYMBOLS, object)[np.take_along_axis(elements[found], order, axis=1)]
+        numbers = _whole_as_int(np.take_along_axis(charges[found], order, axis=1))
+        pairs = map(zip, symbols.tolist(), numbers.tolist())
+        for row, own in zip(rows[found].tolist(), map(dict, pairs), strict=True):
+            states[row] = own
+    return states
+
+
+def is_plausible(compositions: Compositions, *, amounts: Amounts = "atoms") -> Mask:
+    """Return whether each composition is an alloy, or balances in states that are really seen.
+
+    This is stricter than `oxidation_states`, which also gives states that are very rare together.
+    It says nothing of stability.
+
+    Parameters
+    ----------
+    compositions : list, array, Series or one-column DataFrame
+        Formulas, dicts of amounts, or pymatgen Compositions or Structures, of up to 30 elements.
+    amounts : {"atoms", "weight"}, default="atoms"
+        Whether the numbers count atoms or are shares by weight.
+
+    Returns
+    -------
+    ndarray of bool, of shape (n_compositions,)
+
+    Examples
+    --------
+    >>> is_plausible(["Fe3O4", "La0.7Sr0.3MnO3", "Ni3Al", "NaCl2", "KMgO3"]).tolist()
+    [True, True, True, False, False]
+    """
+    batch = _read(compositions, amounts)
+    options = state_options(mixed=True, doped=True)
+    plausible = np.empty(len(batch), bool)
+    for rows, elements, fractions in _by_size(batch):
+        plausible[rows] = ~np.isnan(plausible_charges(elements, fractions, options)[:, 0])
+    return plausible
+
+
+def plausible_charges(elements: Indices, fractions: Array, options: Options) -> Array:
+    """Return each site's charge: zero in an alloy, and NaN in a row that is not plausible.
+
+    The sites lie along the last axis, and the other axes broadcast. `elements` are atomic numbers
+    less one, and each row of `fractions` adds up to one.
+    """
+    charges = _search(elements, fractions, options, PLAUSIBLE)
+    is_metallic = np.isnan(charges[..., 0]) | ~_has_anion(elements)
+    charges[is_metallic & _may_be_alloy(elements, fractions)] = 0
+    return charges
+
+
+def site_charges(elements: Indices, amounts: Array) -> Array:
+    """Return each site's plausible charge or, if there is none, the whole states nearest neutral.
+
+    `elements` has the shape (n_rows, n_sites), and `amounts` (n_sites,).
+    """
+    fractions = amounts / amounts.sum()
+    charges = plausible_charges(elements, fractions, state_options(mixed=True, doped=False))
+    rest = np.isnan(charges[:, 0])
+    whole = state_options(mixed=False, doped=False)
+    charges[rest] = _search(elements[rest], fractions, whole, PLAUSIBLE, _IMBALANCE_COST)
+    # What is left has a site with no state at all, such as helium.
+    return np.nan_to_num(charges)
+
+
+def net_charge(charges: Array, amounts: Array) -> Array:
+    """Return each row's charge per formula unit, free of rounding errors."""
+    return (charges @ amounts).round(9) + 0.0
+
+
+def ion_names(elements: Indices, charges: Array) -> NDArray[np.object_]:
+    """Return each site's ion as text, such as "Zr3+", "F-", "Fe2.67+" or "Ni0"."""
+    hundredths = np.rint(100 * charges).astype(np.intp)
+    codes, ions = pd.factorize((hundredths * len(SYMBOLS) + elements).ravel())
+    pairs = (divmod(ion, len(SYMBOLS)) for ion in ions.tolist())
+    names = [SYMBOLS[element] + _suffix(charge / 100) for charge, element in pairs]
+    return np.array(names, object)[codes].reshape(charges.shape)
+
+
+def _suffix(charge: float) -> str:
+    size = "" if abs(charge) == 1 else f"{abs(charge):g}"
+    return size + ("+" if charge > 0 else "-" if charge < 0 else "")
+
+
+def _search(
+    elements: Indices,
+    fractions: Array,
+    options: Options,
+    budget: float,
+    imbalance_cost: float = np.inf,
+) -> Array:
+    lists, fractions = np.broadcast_arrays(option_lists(elements), fractions)
+    rows = (np.array(one).reshape(-1, lists.shape[-1]) for one in (lists, fractions))
+    return cheapest_states(*rows, options, budget, imbalance_cost).reshape(lists.shape)
+
+
+def _may_be_alloy(elements: Indices, fractions: Array) -> Mask:
+    """Return whether each row is one element, or has few enough nonmetals to be a metal."""
+    most = np.full(len(SYMBOLS), np.inf)
+    for symbols, fraction in _MOST_IN_ALLOYS.items():
+        most[np.isin(SYMBOLS, symbols.split())] = fraction
+    is_element = (elements == elements[..., :1]).all(axis=-1)
+    return is_element | (np.vecdot(fractions, 1 / most[elements]) <= 1 + 1e-9)
+
+
+def _has_anion(elements: Indices) -> Mask:
+    """Return whether each row has a true anion, or the metals that make a Zintl phase."""
+    is_zintl = holds(elements, _ELECTROPOSITIVE) & ~holds(elements, _TRANSITION_METALS)
+    return (RANK[elements].min(axis=-1) < ANIONS.index("B")) | is_zintl
+
+
+def _read(compositions: Compositions, amounts: Amounts) -> Batch:
+    batch = read_batch(compositions, amounts=amounts)
+    batch.report("raise")
+    sizes = np.diff(batch.fractions.indptr)
+    if sizes.max(initial=0) > MAX_ELEMENTS:
+        raise ValueError(
+            f"Row {batch.labels[sizes.argmax()]} has {sizes.max()} elements. Oxidation states are "
+            f"found for up to {MAX_ELEMENTS}."
+        )
+    return batch
+
+
+def _by_size(batch: Batch) -> Iterator[tuple[Indices, Indices, Array]]:
+    """Yield the positions, elements and fractions of the rows with each number of elements."""
+    matrix = batch.fractions
+    sizes = np.diff(matrix.indptr)
+    for size in np.unique(sizes):
+        rows = np.flatnonzero(sizes == size)
+        cells = matrix.indptr[rows, None] + np.arange(size)
+        # The largest amounts go first, since they leave the search the least room for the others.
+        cells = np.take_along_axis(cells, (-matrix.data[cells]).argsort(kind="stable"), axis=1)
+        yield rows, matrix.indices[cells].astype(np.intp), matrix.data[cells]
+
+
+def _whole_as_int(charges: Array) -> NDArray[np.object_]:
+    numbers = np.rint(charges).astype(int).astype(object)
+    is_mixed = np.abs(charges - np.rint(charges)) > 1e-9
+    numbers[is_mixed] = charges[is_mixed].round(14)
+    return numbers

@@ -1,0 +1,1 @@
+"""Lists of candidates: combinations of sites, balanced formulas, and grids of compositions."""

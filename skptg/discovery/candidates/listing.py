@@ -1,0 +1,73 @@
+"""What every list of candidates shares: its limits, its batches and its text."""
+
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_scalar
+
+from skptg._support.types import Array, Indices
+from skptg.chemistry import SYMBOLS, format_formula
+from skptg.chemistry.elements import ATOMIC_NUMBER, check_symbols
+from skptg.chemistry.formula.plain import is_plain
+
+#: The most combinations that are tried for one frame, and for a stream of frames.
+MAX_IN_MEMORY, MAX_STREAMED = 5_000_000, 1_000_000_000
+ROWS_AT_ONCE = 2**16
+
+
+def element_list(symbols: Iterable[str] | str) -> Indices:
+    """Return the atomic numbers, less one, of a site's distinct elements. Text is one symbol."""
+    distinct = check_symbols(dict.fromkeys([symbols] if isinstance(symbols, str) else symbols))
+    return np.array([ATOMIC_NUMBER[symbol] - 1 for symbol in distinct], np.intp)
+
+
+def check_count(count: int, limit: int, remedy: str) -> None:
+    """Refuse more combinations than the limit."""
+    if count > limit:
+        raise ValueError(f"{count:,} combinations are more than {limit:,}. {remedy}")
+
+
+def delivered(
+    frames: Iterator[pd.DataFrame], n_tried: int, batch_size: int | None, remedy: str
+) -> pd.DataFrame | Iterator[pd.DataFrame]:
+    """Check the limit at once. Return one frame, or an iterator of frames of `batch_size` rows."""
+    check_count(n_tried, MAX_STREAMED, remedy)
+    if batch_size is None:
+        check_count(n_tried, MAX_IN_MEMORY, f"{remedy} Or stream them, with batch_size.")
+        return _in_atoms(pd.concat(frames))
+    check_scalar(batch_size, "batch_size", Integral, min_val=1)
+    return map(_in_atoms, _in_batches(frames, batch_size))
+
+
+def _in_atoms(frame: pd.DataFrame) -> pd.DataFrame:
+    frame.attrs["amounts"] = "atoms"
+    return frame
+
+
+def _in_batches(frames: Iterator[pd.DataFrame], size: int) -> Iterator[pd.DataFrame]:
+    waiting: list[pd.DataFrame] = []
+    for frame in frames:
+        waiting.append(frame)
+        if (n_rows := sum(map(len, waiting))) >= size:
+            rows, n_whole = pd.concat(waiting), n_rows - n_rows % size
+            yield from (rows.iloc[start : start + size].copy() for start in range(0, n_whole, size))
+            waiting = [rows.iloc[n_whole:]]
+    if any(map(len, waiting)):
+        yield pd.concat(waiting)
+
+
+def formula_texts(elements: Indices, amounts: Array) -> list[str]:
+    """Return what `format_formula` writes for each row of amounts, of shape (n_rows, n_sites)."""
+    symbols = np.broadcast_to(np.array(SYMBOLS, object)[elements], amounts.shape)
+    codes, values = pd.factorize(amounts.ravel())
+    numbers = np.array(["" if n == 1 else f"{n:.12g}" for n in values.tolist()], object)
+    pieces = np.stack([symbols, numbers[codes].reshape(amounts.shape)], axis=2)
+    pieces[amounts == 0] = ""
+    texts = list(map("".join, pieces.reshape(len(amounts), 2 * amounts.shape[1]).tolist()))
+    for row, text in enumerate(texts):
+        # The usual spelling may look like a name, as Ti6Al4V does.
+        if not is_plain(text, "atoms"):
+            texts[row] = format_formula(dict(zip(symbols[row], amounts[row], strict=True)))
+    return texts
