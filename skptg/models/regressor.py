@@ -70,6 +70,22 @@ class PropertyModel(NamedTuple):
         half_widths = self.intervals.half_widths(prediction, in_training, coverage)
         return _with_interval(prediction, half_widths, self.transform), prediction.distance
 
+    def quantiles(self, inputs: Inputs) -> Array:
+        """Return 200 equally likely values for each row: the ends of its intervals, in order."""
+        prediction = _clipped(self.stack.predict(inputs), self.transform)
+        in_training, most = self.stack.domain.in_training(inputs), self.intervals.most_coverage
+        coverages = np.linspace(0.005, 0.995, 100)
+        half_widths = np.column_stack(
+            [
+                self.intervals.half_widths(prediction, in_training, c)
+                for c in coverages.clip(0, most)
+            ]
+        )
+        # Past the coverage that validation supports, the tail is taken to be exponential.
+        half_widths *= (np.log1p(-coverages) / np.log1p(-most)).clip(1)
+        offsets = np.hstack([-half_widths[:, ::-1], half_widths])
+        return self.transform.invert(prediction.predicted + offsets)
+
 
 def _clipped(prediction: Prediction, transform: TargetTransform) -> Prediction:
     return prediction._replace(predicted=transform.clip(prediction.predicted))
