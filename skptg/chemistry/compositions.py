@@ -1,14 +1,9 @@
 """A batch of compositions as one sparse matrix of atomic fractions."""
 
-import math
-import re
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from copy import copy
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from functools import lru_cache
-from numbers import Real
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -18,25 +13,15 @@ from scipy.sparse import csr_array
 
 from skptg._support.types import Array, Indices
 
-from .elements import ATOMIC_NUMBER, SYMBOLS
-from .formula.parsing import (
-    NO_ATOMS,
-    TOO_MANY_ATOMS,
-    Amounts,
-    check_amounts,
-    explain,
-    plain_form,
-    shown,
-    why_not_text,
-)
-from .formula.terms import read_terms
+from .elements import SYMBOLS
+from .entries import as_column, read_entries
+from .formula.parsing import NO_ATOMS, TOO_MANY_ATOMS, Amounts, check_amounts, explain, shown
 from .formula.weights import atomic_weights
+from .sparse import Terms
 
 OnError = Literal["raise", "nan"]
 
 _ROWS_SHOWN = 5
-_NUMBERS = (float, int, Real, Decimal)
-_SPECIES = re.compile(r"([A-Z][a-z]?)(?:[0-9.]*[-+])?")
 
 
 class BadRowsWarning(UserWarning):
@@ -186,19 +171,20 @@ def read_batch(
     check_amounts(amounts)
     if isinstance(compositions, Batch):
         return _restricted(compositions, allowed)
-    entries, labels = _as_column(compositions)
-    formulas, errors = _plain_forms(entries, amounts)
-    rows, columns, counts = _merged(*read_terms(formulas))
-    counts *= _atoms_per_amount(amounts, None if allowed is None else frozenset(allowed))[columns]
-    totals = _sums(rows, counts, len(entries))
+    entries, labels = as_column(compositions)
+    terms, errors = read_entries(entries, amounts)
+    rows, elements, atoms = terms = terms.merged()
+    atoms *= _atoms_per_amount(amounts, None if allowed is None else frozenset(allowed))[elements]
+    totals = terms.totals(len(entries))
 
     if np.count_nonzero(totals) + np.count_nonzero(np.isfinite(totals)) < 2 * len(entries):
-        errors = _unusable_rows(rows, columns, totals, allowed) | errors
-        kept = ((totals > 0) & (totals < np.inf))[rows]
-        rows, columns, counts = rows[kept], columns[kept], counts[kept]
+        errors = _unusable_rows(terms, totals, allowed) | errors
+        rows, _, atoms = terms = terms.only(((totals > 0) & (totals < np.inf))[rows])
 
-    counts /= totals[rows]
-    return Batch(_sparse(rows, columns, counts, len(entries)), errors, entries, labels, amounts)
+    atoms /= totals[rows]
+    if np.count_nonzero(atoms) < len(atoms):  # A fraction may be too small for a float.
+        terms = terms.only(atoms > 0)
+    return Batch(terms.matrix(len(entries)), errors, entries, labels, amounts)
 
 
 def composition_keys(fractions: csr_array) -> NDArray[np.uint64]:
@@ -225,115 +211,11 @@ def reading_atoms(estimator: Any, amounts: Amounts) -> Any:
 
 def _restricted(batch: Batch, allowed: Collection[str] | None) -> Batch:
     """Return a batch in which the rows that hold an element outside `allowed` are bad too."""
-    rows = np.repeat(np.arange(len(batch)), np.diff(batch.fractions.indptr))
-    columns, values = batch.fractions.indices, batch.fractions.data
-    if not (errors := _rows_not_allowed(rows, columns, allowed)):
+    terms = Terms.of(batch.fractions)
+    if not (errors := _rows_not_allowed(terms, allowed)):
         return batch
-    kept = ~np.isin(rows, list(errors))
-    fractions = _sparse(rows[kept], columns[kept], values[kept], len(batch))
-    return replace(batch, fractions=fractions, errors=errors | batch.errors)
-
-
-def _as_column(compositions: Any) -> tuple[Sequence[Any], Sequence[Any]]:
-    """Return the entries of any one-column container, and the labels of its rows."""
-    if isinstance(compositions, list):
-        return compositions, range(len(compositions))
-    kind = type(compositions)
-    is_single = issubclass(kind, str | bytes | Mapping) or hasattr(kind, "composition")
-    if is_single or issubclass(kind, Set) or not hasattr(kind, "__iter__"):
-        raise ValueError(
-            "Expected a list, array, Series or one-column frame of compositions, "
-            f"not a {kind.__name__}. Put a single composition in a list."
-        )
-    if not hasattr(kind, "__array__"):
-        return _as_column(list(compositions))
-    array = np.asarray(compositions)
-    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
-        raise ValueError(f"Expected one column of compositions, not data of shape {array.shape}.")
-    has_index = issubclass(kind, pd.Series | pd.DataFrame)
-    return array.ravel().tolist(), compositions.index if has_index else range(len(array))
-
-
-def _plain_forms(
-    entries: Sequence[Any], amounts: Amounts
-) -> tuple[list[str], dict[int, ValueError]]:
-    formulas, errors = [], {}
-    # A file of measurements repeats each formula, once for each temperature or treatment.
-    seen: dict[str, str] = {}
-    for row, entry in enumerate(entries):
-        try:
-            if not isinstance(entry, str):
-                formula = _spelled(entry, amounts)
-            elif not (formula := seen.get(entry, "")):
-                formula = seen[entry] = plain_form(entry, amounts)
-            formulas.append(formula)
-        except ValueError as error:
-            formulas.append("")
-            errors[row] = error.with_traceback(None)
-    return formulas, errors
-
-
-def _spelled(entry: Any, amounts: Amounts) -> str:
-    """Return the plain form of anything but a string."""
-    if (
-        isinstance(entry, list | tuple | np.ndarray)
-        and len(entry) == 1
-        and (isinstance(entry[0], str | Mapping) or hasattr(entry[0], "composition"))
-    ):
-        entry = entry[0]
-        if isinstance(entry, str):
-            return plain_form(entry, amounts)
-    if not isinstance(entry, Mapping):
-        if not isinstance(getattr(entry, "composition", None), Mapping):
-            raise ValueError(why_not_text(entry))
-        if amounts == "weight":
-            raise ValueError("a structure counts atoms, so it cannot be read by weight")
-        entry = entry.composition
-    if amounts == "weight" and any(map(_is_deuterium, entry)):
-        raise ValueError("deuterium cannot be read by weight")
-    # A Composition's own items count hydrogen twice where it holds deuterium too.
-    items = entry.get_el_amt_dict() if hasattr(entry, "get_el_amt_dict") else entry
-    return "".join([f"{_symbol(key)}{_amount(key, value)}" for key, value in items.items()])
-
-
-def _is_deuterium(key: Any) -> bool:
-    # pymatgen's deuterium has the name D and the symbol H.
-    species = _SPECIES.fullmatch(str(getattr(key, "name", key)))
-    return species is not None and species[1] == "D"
-
-
-def _symbol(key: Any) -> str:
-    if key in ATOMIC_NUMBER:
-        return str(key)
-    species = _SPECIES.fullmatch(str(getattr(key, "symbol", key)))
-    if species and species[1] in (*SYMBOLS, "D"):
-        return "H" if species[1] == "D" else species[1]
-    raise ValueError(f"{shown(key)} is no element symbol")
-
-
-def _amount(key: Any, value: Any) -> float:
-    if isinstance(value, _NUMBERS) and not isinstance(value, bool):
-        is_huge = isinstance(value, int) and value.bit_length() > 1023
-        if not is_huge and 0 <= (amount := float(value)) < math.inf:
-            return abs(amount)  # The plain form has no minus sign, even for -0.0.
-    raise ValueError(f"the amount of {key} must be a finite number from 0 up, not {shown(value)}")
-
-
-def _merged(rows: Indices, columns: Indices, counts: Array) -> tuple[Indices, Indices, Array]:
-    """Sort each row's terms by element, and add up those of the same element."""
-    keys = rows * len(SYMBOLS) + columns
-    order = keys.argsort(kind="stable")
-    keys, columns, counts = keys[order], columns[order], counts[order]
-    changes = keys[1:] != keys[:-1]
-    if np.count_nonzero(changes) < len(changes):
-        first = np.concatenate(([True], changes))
-        rows, columns, counts = rows[first], columns[first], _sums(first.cumsum() - 1, counts, 0)
-    return rows, columns, counts
-
-
-def _sums(groups: Indices, values: Array, n_groups: int) -> Array:
-    """Add each group's values strictly in order, so that rounding cannot depend on the batch."""
-    return cast(Array, np.bincount(groups, values, n_groups))
+    kept = terms.only(~np.isin(terms.rows, list(errors)))
+    return replace(batch, fractions=kept.matrix(len(batch)), errors=errors | batch.errors)
 
 
 @lru_cache(maxsize=64)
@@ -346,37 +228,20 @@ def _atoms_per_amount(amounts: Amounts, allowed: frozenset[str] | None) -> Array
 
 
 def _unusable_rows(
-    rows: Indices, columns: Indices, totals: Array, allowed: Collection[str] | None
+    terms: Terms, totals: Array, allowed: Collection[str] | None
 ) -> dict[int, ValueError]:
     """Return the error of each row whose total is zero, infinite or NaN."""
     errors = dict.fromkeys(np.flatnonzero(totals == 0).tolist(), ValueError(NO_ATOMS))
     errors |= dict.fromkeys(
         np.flatnonzero(~np.isfinite(totals)).tolist(), ValueError(TOO_MANY_ATOMS)
     )
-    return errors | _rows_not_allowed(rows, columns, allowed)
+    return errors | _rows_not_allowed(terms, allowed)
 
 
-def _rows_not_allowed(
-    rows: Indices, columns: Indices, allowed: Collection[str] | None
-) -> dict[int, ValueError]:
+def _rows_not_allowed(terms: Terms, allowed: Collection[str] | None) -> dict[int, ValueError]:
     errors: dict[int, ValueError] = {}
-    for column in np.unique(columns).tolist():
-        if allowed is not None and SYMBOLS[column] not in allowed:
-            error = ValueError(f"the table or the element data has no {SYMBOLS[column]}")
-            errors |= dict.fromkeys(rows[columns == column].tolist(), error)
+    for element in np.flatnonzero(np.bincount(terms.elements)).tolist():
+        if allowed is not None and SYMBOLS[element] not in allowed:
+            error = ValueError(f"the table or the element data has no {SYMBOLS[element]}")
+            errors |= dict.fromkeys(terms.rows[terms.elements == element].tolist(), error)
     return errors
-
-
-def _sparse(rows: Indices, columns: Indices, values: Array, n_rows: int) -> csr_array:
-    # For one row, the constructor's checks would take as long as reading the formula does.
-    matrix = copy(_empty_matrix(n_rows))
-    matrix.data, matrix.indices = values, columns.astype(np.int32)
-    matrix.indptr = rows.searchsorted(np.arange(n_rows + 1)).astype(np.int32)
-    if np.count_nonzero(values) < len(values):
-        matrix.eliminate_zeros()
-    return matrix
-
-
-@lru_cache(maxsize=2)
-def _empty_matrix(n_rows: int) -> csr_array:
-    return csr_array((n_rows, len(SYMBOLS)))

@@ -2,8 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,9 @@ from sklearn.utils import Tags, TransformerTags
 from skptg._support.types import Array
 from skptg.chemistry.compositions import Batch, Compositions, OnError, check_on_error, read_batch
 from skptg.chemistry.formula import Amounts, check_amounts
-from skptg.tables.sources import as_table, fit_table, is_learned, needs_targets
+from skptg.tables.sources import as_table, fit_table, is_learned, is_table_file, needs_targets
 
-from .blocks import PRESETS, Block, covered, featurize, make_blocks
+from .blocks import PRESETS, Block, Descriptor, descriptor_of, make_blocks
 
 _CITATION = """@article{kusaba2021periodic,
   author = {Kusaba and others},
@@ -24,6 +23,18 @@ _CITATION = """@article{kusaba2021periodic,
   journal = {Scientific Reports}, year = {2021},
   doi = {10.1038/s41598-021-81850-z}
 }"""
+
+
+class _Built(NamedTuple):
+    """A featurizer's blocks, and the parameters that they were made from."""
+
+    blocks: list[Block]
+    names: list[str]
+    table: Any
+    elements: pd.DataFrame | None
+    #: Each frame among the parameters, and a copy by which to tell an edit. `fit` keeps none,
+    #: since what it has read must stay as the next step of a pipeline saw it.
+    frames: list[tuple[pd.DataFrame, pd.DataFrame]]
 
 
 class PeriodicTableFeaturizer(BaseFeaturizer):
@@ -54,7 +65,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
     Attributes
     ----------
     table_ : PeriodicTable
-        The table in use after `fit`. Setting `table` or `elements` discards it.
+        The table in use after `fit`. A new `table` or `elements` discards it.
 
     Examples
     --------
@@ -65,6 +76,8 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
     >>> featurizer.feature_labels()
     ['standard mean group', 'standard mean period']
     """
+
+    _built: _Built | None = None
 
     def __init__(
         self,
@@ -101,11 +114,11 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         """Load or learn the table. Only a supervised table reads the compositions `X` and `y`."""
         check_on_error(self.on_error)
         check_amounts(self.amounts)
-        self._forget("table")
+        self._discard_table()
         self.table_ = fit_table(
             self._table_source(), self.elements, X, y, amounts=self.amounts, on_error=self.on_error
         )
-        self._prepared = self._prepare()
+        self._built = self._build()
         return self
 
     def transform(self, X: Compositions) -> Array:
@@ -115,9 +128,10 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         -------
         ndarray of shape (n_compositions, n_features)
         """
-        batch = self._read(X)
+        descriptor = self._descriptor()
+        batch = read_batch(X, amounts=self.amounts, allowed=descriptor.elements)
         batch.report(self.on_error)
-        return self._featurize_batch(batch)
+        return _featurize_batch(descriptor, batch)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the columns' labels, which do not depend on `input_features`."""
@@ -125,8 +139,8 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, and discard whatever was made from the old ones."""
-        if any(name.startswith("table__") for name in params):
-            self._forget("table")
+        if any(name.partition("__")[0] in ("table", "elements") for name in params):
+            self._discard_table()
         return super().set_params(**params)
 
     def featurize(self, composition: Any) -> list[float]:
@@ -199,15 +213,16 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
     def precheck(self, composition: Any) -> bool:
         """Return whether a composition can be featurized."""
-        return not self._read([composition]).errors
+        allowed = self._descriptor().elements
+        return not read_batch([composition], amounts=self.amounts, allowed=allowed).errors
 
     def feature_labels(self) -> list[str]:
         """Return the columns' labels."""
-        return [label for block in self._prepared[0] for label in block.labels]
+        return [label for block in self.get_blocks() for label in block.labels]
 
     def get_blocks(self) -> list[Block]:
         """Return the blocks, which hold every element value that the columns need."""
-        return list(self._prepared[0])
+        return list(self._descriptor().blocks)
 
     def citations(self) -> list[str]:
         """Return the paper behind the descriptor, in BibTeX."""
@@ -222,10 +237,6 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         """One, whatever `set_n_jobs` was given: a batch is done before a pool could start."""
         return 1
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._forget(name)
-        super().__setattr__(name, value)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags = TransformerTags(preserves_dtype=[])
@@ -235,54 +246,68 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         tags.input_tags.two_d_array = False
         return tags
 
-    def _forget(self, changed: str) -> None:
-        if changed in ("table", "elements"):
-            self.__dict__.pop("table_", None)
-        if changed in ("table", "elements", "blocks"):
-            self.__dict__.pop("_prepared", None)
+    def _discard_table(self) -> None:
+        vars(self).pop("table_", None)
+        self._built = None
 
     def _table_source(self) -> Any:
         if isinstance(name := self.table, str) and name in PRESETS:
             raise ValueError(f"{name!r} is a preset, and not a table: use from_preset({name!r}).")
         return self.table
 
-    def _prepare(self) -> tuple[list[Block], frozenset[str]]:
-        """Return the blocks, and the elements that all of them cover."""
-        if hasattr(self, "table_"):
+    def _descriptor(self) -> Descriptor:
+        """Return the descriptor of the parameters as they are now, however they were changed."""
+        built = self._built
+        if built and (built.table is not self.table or built.elements is not self.elements):
+            self._discard_table()
+            built = None
+        if (
+            built is None
+            or built.names != list(self.blocks)
+            or not all(frame.equals(copy) for frame, copy in built.frames)
+        ):
+            built = self._built = self._build()
+        return descriptor_of(*built.blocks)
+
+    def _build(self) -> _Built:
+        source, is_fitted = self._table_source(), hasattr(self, "table_")
+        if isinstance(source, str) and not is_table_file(source):
+            table = source
+        elif is_fitted:
             table = self.table_
-        elif is_learned(self.table):
+        elif is_learned(source):
             raise NotFittedError(
-                f"This featurizer learns its table with {type(self.table).__name__}, so call fit "
+                f"This featurizer learns its table with {type(source).__name__}, so call fit "
                 "first. To reuse a generator that is already fitted, pass its table_."
             )
         else:
-            table = as_table(self._table_source())
+            table = as_table(source)
         blocks = make_blocks(self.blocks, table, self.elements)
-        return blocks, covered(blocks)
-
-    _prepared = cached_property(_prepare)
-
-    def _read(self, compositions: Compositions) -> Batch:
-        return read_batch(compositions, amounts=self.amounts, allowed=self._prepared[1])
-
-    def _featurize_batch(self, batch: Batch) -> Array:
-        blocks = self._prepared[0]
-        if len(batch) and not batch.errors:
-            return featurize(blocks, batch.fractions)
-        values = np.full((len(batch), len(self.feature_labels())), np.nan)
-        if len(rows := batch.good_rows()):
-            values[rows] = featurize(blocks, batch.fractions[rows])
-        return values
+        frames = [one for one in (source, self.elements) if isinstance(one, pd.DataFrame)]
+        copies = [] if is_fitted else [(frame, frame.copy()) for frame in frames]
+        return _Built(blocks, list(self.blocks), source, self.elements, copies)
 
     def _values_and_errors(
         self, entries: Compositions, ignore_errors: bool, return_errors: bool
     ) -> tuple[Array, list[Any] | None]:
         if return_errors and not ignore_errors:
             raise ValueError("Set ignore_errors=True to use return_errors.")
-        batch = self._read(entries)
+        descriptor = self._descriptor()
+        batch = read_batch(entries, amounts=self.amounts, allowed=descriptor.elements)
         if not return_errors:
             batch.report("nan" if ignore_errors else self.on_error)
-            return self._featurize_batch(batch), None
+            return _featurize_batch(descriptor, batch), None
         rows = range(len(batch))
         errors = [batch.explain(row) if row in batch.errors else np.nan for row in rows]
-        return self._featurize_batch(batch), errors
+        return _featurize_batch(descriptor, batch), errors
+
+
+def _featurize_batch(descriptor: Descriptor, batch: Batch) -> Array:
+    """Return the descriptors of a batch, with NaN in its bad rows."""
+    if not batch.errors:
+        return descriptor(batch.fractions)
+    rows = batch.good_rows()
+    good = descriptor(batch.fractions[rows])
+    values = np.full((len(batch), good.shape[1]), np.nan)
+    values[rows] = good
+    return values

@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 
 from skptg._support.types import Array, Indices
 
-from .perceptron import Backward, Layers, backward, forward, initial_perceptron
+from .perceptron import Backward, Layers, Product, backward, forward, initial_perceptron, rectify
 
 # A share enters as cosines of its square root, which tell 1/3 from 2/5 and a trace from nothing.
 _FREQUENCIES = np.arange(1, 13, dtype=np.float32)
@@ -102,7 +102,11 @@ def _blocks(layers: Layers) -> list[Layers]:
 
 
 def pair_network(
-    layers: Layers, properties: Array, shares: csr_array, context: Array
+    layers: Layers,
+    properties: Array,
+    shares: csr_array,
+    context: Array,
+    product: Product = np.matmul,
 ) -> tuple[Array, Backward]:
     """Return the outputs for a batch of rows, and the backward pass.
 
@@ -115,13 +119,15 @@ def pair_network(
     shares : csr_array of shape (n_rows, n_components)
     context : ndarray of shape (n_rows, n_context)
         Anything else about the rows, with a spread of about 1. It may have no columns.
+    product : callable
+        Multiplies the rows' or the components' values by a layer's weights.
     """
     batch, blocks = Mixtures.of(shares), _blocks(layers)
-    vectors, back = _start(blocks[:3], properties, batch, context)
+    vectors, back = _start(blocks[:3], properties, batch, context, product)
     steps = []
     for position in range(3, len(blocks), 2):
         step = _round if position + 2 < len(blocks) else _readout
-        vectors, step_back = step(blocks[position], blocks[position + 1], batch, vectors)
+        vectors, step_back = step(blocks[position], blocks[position + 1], batch, vectors, product)
         steps.append(step_back)
 
     def gradients(slope: Array) -> Layers:
@@ -133,23 +139,31 @@ def pair_network(
     return vectors, gradients
 
 
-def pair_outputs(layers: Layers, properties: Array, shares: csr_array, context: Array) -> Array:
+def pair_outputs(
+    layers: Layers,
+    properties: Array,
+    shares: csr_array,
+    context: Array,
+    product: Product = np.matmul,
+) -> Array:
     """Return the outputs of `pair_network` for one or more rows, in steps that fit the cache."""
     # A component takes about as much memory as eight pairs.
     counts = np.diff(shares.indptr)
     step_of_row = np.cumsum(counts * (counts + 8)) // _PAIRS_PER_STEP
     starts = np.unique(step_of_row, return_index=True)[1]
     steps = (slice(*ends) for ends in pairwise([*starts, len(context)]))
-    return np.vstack([pair_network(layers, properties, shares[s], context[s])[0] for s in steps])
+    return np.vstack(
+        [pair_network(layers, properties, shares[s], context[s], product)[0] for s in steps]
+    )
 
 
 def _start(
-    blocks: list[Layers], properties: Array, batch: Mixtures, context: Array
+    blocks: list[Layers], properties: Array, batch: Mixtures, context: Array, product: Product
 ) -> tuple[Array, Backward]:
     """Return each component's first vector."""
     known = np.hstack([properties, np.eye(len(properties))], dtype=np.float32)
     inputs = known, batch.waves, context.astype(np.float32)
-    signals = [forward(block, X) for block, X in zip(blocks, inputs, strict=True)]
+    signals = [forward(block, X, product) for block, X in zip(blocks, inputs, strict=True)]
     coordinates, by_share, by_row = (one[-1] for one in signals)
 
     def gradients(slope: Array) -> Layers:
@@ -162,14 +176,16 @@ def _start(
     return coordinates[batch.columns] + by_share + by_row[batch.rows], gradients
 
 
-def _round(talk: Layers, update: Layers, batch: Mixtures, vectors: Array) -> tuple[Array, Step]:
+def _round(
+    talk: Layers, update: Layers, batch: Mixtures, vectors: Array, product: Product
+) -> tuple[Array, Step]:
     """Return the vectors after one exchange of messages."""
     width, means = vectors.shape[1], batch.mean_by_listener
-    talking = forward(talk, vectors)
+    talking = forward(talk, vectors, product)
     messages = talking[-1][batch.listeners, :width]
     messages += talking[-1][batch.speakers, width:]
-    np.maximum(messages, 0, out=messages)
-    updating = forward(update, np.hstack([vectors, means @ messages]))
+    rectify(messages)
+    updating = forward(update, np.hstack([vectors, means @ messages]), product)
 
     def back(slope: Array) -> tuple[Layers, Array]:
         from .pair_slopes import pair_slopes  # loads the compiler, which predicting must not
@@ -182,11 +198,13 @@ def _round(talk: Layers, update: Layers, batch: Mixtures, vectors: Array) -> tup
     return vectors + updating[-1], back
 
 
-def _readout(each: Layers, head: Layers, batch: Mixtures, vectors: Array) -> tuple[Array, Step]:
+def _readout(
+    each: Layers, head: Layers, batch: Mixtures, vectors: Array, product: Product
+) -> tuple[Array, Step]:
     """Return each row's outputs."""
-    by_component = forward(each, vectors)
+    by_component = forward(each, vectors, product)
     weights = batch.shares * (by_component[-1] > 0)
-    by_row = forward(head, batch.sum_by_row @ (weights * by_component[-1]))
+    by_row = forward(head, batch.sum_by_row @ (weights * by_component[-1]), product)
 
     def back(slope: Array) -> tuple[Layers, Array]:
         of_head, slope = backward(head, by_row, slope)

@@ -11,6 +11,10 @@ from skptg._support.types import Array
 Layers = list[Array]
 #: Takes the loss's slope at the outputs, and returns the layers' gradients.
 Backward = Callable[[Array], Layers]
+#: Multiplies rows by a layer's weights.
+Product = Callable[[Array, Array], Array]
+
+_ROWS_PER_TILE = 8
 
 
 def initial_perceptron(
@@ -31,13 +35,31 @@ def perceptron(layers: Layers, X: Array) -> tuple[Array, Backward]:
     return signals[-1], lambda slope: backward(layers, signals, slope)[0]
 
 
-def forward(layers: Layers, X: Array) -> list[Array]:
+def steady_product(X: Array, weights: Array) -> Array:
+    """Return ``X @ weights``, rounded alike for a row wherever it stands and whatever is beside it.
+
+    BLAS adds in an order that depends on a matrix's shape, and on a row's place in a tall one. So
+    this gives it only short tiles of one shape, which takes about half as long again.
+    """
+    n_rows, n_tiles = len(X), -(-len(X) // _ROWS_PER_TILE)
+    tiles = np.zeros((n_tiles * _ROWS_PER_TILE, X.shape[1]), X.dtype)
+    tiles[:n_rows] = X
+    products = tiles.reshape(n_tiles, _ROWS_PER_TILE, X.shape[1]) @ weights
+    return products.reshape(len(tiles), weights.shape[1])[:n_rows]
+
+
+def rectify(signal: Array) -> None:
+    """Set the negative values to zero, in place."""
+    signal.clip(0, np.inf, out=signal)  # This is three times as quick as np.maximum with a scalar.
+
+
+def forward(layers: Layers, X: Array, product: Product = np.matmul) -> list[Array]:
     """Return the input of each layer, and then the outputs."""
     signals = [X]
     for weights, biases in zip(layers[::2], layers[1::2], strict=True):
         if len(signals) > 1:
-            np.maximum(signals[-1], 0, out=signals[-1])
-        signals.append(signals[-1] @ weights)
+            rectify(signals[-1])
+        signals.append(product(signals[-1], weights))
         signals[-1] += biases
     return signals
 

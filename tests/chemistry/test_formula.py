@@ -15,7 +15,7 @@ from skptg import parse_formula
 from skptg.chemistry import SYMBOLS, format_formula
 from skptg.chemistry.formula.grammar import MAX_DEPTH
 from skptg.chemistry.formula.parsing import MAX_LENGTH, rewrite
-from skptg.chemistry.formula.plain import is_plain
+from skptg.chemistry.formula.plain import not_plain
 from skptg.chemistry.formula.terms import count_atoms
 
 # Model-labelled spellings.
@@ -328,7 +328,7 @@ def test_skipping_the_first_stages_changes_nothing():
     texts = ["".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(20_000)]
     texts += [case["input"] for case in CASES] + ["Fe(BCC)", "BCC Fe"]
     for amounts in ("atoms", "weight"):
-        passed = [text for text in texts if is_plain(text, amounts)]
+        passed = set(texts) - not_plain(texts, amounts)
         assert len(passed) > 100
         for text in passed:
             assert count_atoms(text) == count_atoms(rewrite(text, amounts)), text

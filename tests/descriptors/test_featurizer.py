@@ -181,12 +181,39 @@ def test_new_parameters_take_effect_at_once(fit):
     assert featurizer.set_params(blocks=full.blocks).featurize("FeO") == full.featurize("FeO")
 
 
+@pytest.mark.parametrize("fit", [False, True])
+def test_blocks_changed_in_place_take_effect(fit):
+    featurizer = PeriodicTableFeaturizer("standard", blocks=["mean"])
+    if fit:
+        featurizer.fit(FORMULAS)
+    assert featurizer.featurize("FeO") == [12, 3]
+    featurizer.blocks.insert(0, "bounds")
+    assert featurizer.featurize("FeO") == [8, 2, 16, 4, 12, 3]
+    assert featurizer.feature_labels()[0] == "standard min group"
+
+
+@pytest.mark.parametrize(("parameter", "block"), [("table", "mean"), ("elements", "properties")])
+def test_an_edited_frame_takes_effect_until_fit_has_read_it(parameter, block):
+    frame = POINTS.copy()
+    featurizer = PeriodicTableFeaturizer(blocks=[block], **{parameter: frame})
+    assert featurizer.featurize("Ni") == [4]
+    frame.loc["Ni", "x"] = 5
+    assert featurizer.featurize("Ni") == [5]
+    featurizer.fit(["Ni"])
+    frame.loc["Ni", "x"] = 6
+    assert featurizer.featurize("Ni") == [5]
+    assert featurizer.fit(["Ni"]).featurize("Ni") == [6]
+
+
 def test_a_learned_table_is_discarded_only_with_what_it_was_learned_from(elements):
     featurizer = PeriodicTableFeaturizer(PCA(2), elements).fit(FORMULAS)
     assert len(featurizer.set_params(on_error="nan").featurize("LiF")) == 2
     for params in ({"table__n_components": 3}, {"elements": elements * 2}):
         with pytest.raises(NotFittedError, match="call fit"):
             featurizer.fit(FORMULAS).set_params(**params).transform(FORMULAS)
+    featurizer.fit(FORMULAS).table = PCA(1)
+    with pytest.raises(NotFittedError, match="call fit"):
+        featurizer.transform(FORMULAS)
 
 
 def test_clone_and_pickle(elements):

@@ -90,7 +90,7 @@ def _alloy_pattern(base: str) -> str:
     addition = f"(?:{'|'.join(sorted(_ALLOYS[base], reverse=True))})(?![a-z])"
     numbers_after = rf"{addition}(?:[3-9]|[0-9][0-9.])[0-9.]*+(?:{addition}[0-9.]*+)*+"
     numbers_before = rf"(?:[0-9.]++{addition})++"
-    return rf"{base}(?![1-8][A-Z][a-z]?\Z|[A-Z][a-z]?[3-7]\Z)(?:{numbers_after}|{numbers_before})"
+    return rf"{base}(?![1-8][A-Z][a-z]?$|[A-Z][a-z]?[3-7]$)(?:{numbers_after}|{numbers_before})"
 
 
 #: Matches each name that `check_name` refuses and that is not listed, and a few formulas besides.

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Literal
@@ -16,7 +16,7 @@ from .grammar import Reader
 from .markup import FULL_SIZE, BareText
 from .mixtures import check_molar
 from .names import check_name
-from .plain import is_plain
+from .plain import not_plain
 from .slips import check_letters, check_slips
 from .spaces import check_spaces
 from .terms import count_atoms
@@ -128,9 +128,35 @@ def check_amounts(amounts: object) -> None:
 
 def plain_form(formula: str, amounts: Amounts) -> str:
     """Return the formula in the form that `read_terms` takes, or raise a ValueError."""
-    if len(formula) > MAX_LENGTH:
-        raise ValueError(f"it has {len(formula):,} characters, and the limit is {MAX_LENGTH:,}")
-    return formula if is_plain(formula, amounts) else rewrite(formula, amounts)
+    (form,), errors = plain_forms([formula], amounts)
+    if errors:
+        raise errors[0]
+    return form
+
+
+def plain_forms(
+    formulas: Sequence[str], amounts: Amounts
+) -> tuple[Sequence[str], dict[int, ValueError]]:
+    """Return each formula's plain form, or "" for one that is refused, and the errors by row."""
+    # A file of measurements repeats each formula, once for each temperature or treatment.
+    distinct = dict.fromkeys(formulas)
+    refused: dict[str, ValueError] = {}
+    if max(map(len, distinct), default=0) > MAX_LENGTH:
+        for formula in [formula for formula in distinct if len(formula) > MAX_LENGTH]:
+            cause = f"it has {len(formula):,} characters, and the limit is {MAX_LENGTH:,}"
+            refused[formula] = ValueError(cause)
+            del distinct[formula]
+    forms = {}
+    for formula in not_plain(distinct, amounts):
+        try:
+            forms[formula] = rewrite(formula, amounts)
+        except ValueError as error:
+            refused[formula] = error.with_traceback(None)
+    errors = {}
+    if refused:
+        errors = {row: refused[text] for row, text in enumerate(formulas) if text in refused}
+        forms |= dict.fromkeys(refused, "")
+    return list(map(forms.get, formulas, formulas)) if forms else formulas, errors
 
 
 @lru_cache(maxsize=4096)
@@ -141,7 +167,7 @@ def rewrite(formula: str, amounts: Amounts) -> str:
         raise ValueError("it is empty")
     text = bare.text.translate(FULL_SIZE)
     # Most marked-up text is plain but for its subscripts.
-    if text != bare.text and not _DIGIT.search(bare.text) and is_plain(text, amounts):
+    if text != bare.text and not _DIGIT.search(bare.text) and not not_plain([text], amounts):
         return text
     try:
         check_one_reading(text)

@@ -6,6 +6,7 @@ fail many that are sound: those only take longer.
 """
 
 import re
+from collections.abc import Collection
 from itertools import groupby
 
 from skptg.chemistry.elements import SYMBOLS
@@ -32,14 +33,15 @@ def _symbol_pattern() -> str:
 
 
 _SYMBOL = _symbol_pattern()
-_DECIMALS = r"(?:\.[0-9]{1,30}+(?:e[-+][0-9][0-9]?+|)|)"
-_LIKE_AN_OXIDE_END = rf"(?:(?:{'|'.join(map(re.escape, AFTER_OXYGEN))})(?![a-z])|[0-9. ])*+\Z"
+_DECIMALS = r"\.[0-9]{1,30}+(?:e[-+][0-9][0-9]?+|)"
+_LIKE_AN_OXIDE_END = rf"(?:(?:{'|'.join(map(re.escape, AFTER_OXYGEN))})(?![a-z])|[0-9. ])*+$"
 # A zero may hide an O, alone or between digits, unless the rest of the text cannot follow an O.
-_NUMBER = (
-    rf"(?:[1-9](?:[1-9][0-9]?+|0(?![0-9])|0[0-9]{{1,9}}+(?!{_LIKE_AN_OXIDE_END})|)|0(?=\.))"
-    + _DECIMALS
-)
-_TERM = rf"{_SYMBOL}(?:{_NUMBER}|)"
+_MORE_DIGITS = ("[1-9][0-9]?+", "0(?![0-9])", rf"0[0-9]{{1,9}}+(?!{_LIKE_AN_OXIDE_END})")
+# Each group that the search enters takes time, so the groups are nested as little as they can be.
+_REST = "|".join(rf"{digits}(?:{_DECIMALS}|)" for digits in _MORE_DIGITS)
+_NUMBERS = rf"[1-9](?:{_REST}|{_DECIMALS}|)|0{_DECIMALS}"
+_NUMBER = rf"(?:{_NUMBERS})"
+_TERM = rf"{_SYMBOL}(?:{_NUMBERS}|)"
 # Six amounts cannot be an alloy's percentages if two are below 30 and the others below 10.
 _SMALL_TERM = rf"{_SYMBOL}(?:[0-4]\.[0-9]{{1,30}}+|[12][0-9]|[1-9]|)"
 _FEW_LARGE = "(?!(?:.*?[A-Za-z)][0-9][0-9]){3})"
@@ -50,27 +52,31 @@ _GROUP = (
 _BRACKETED = rf"{_FEW_LARGE}(?:{_SMALL_TERM}){{1,4}}+{_GROUP}(?:{_GROUP}|{_SMALL_TERM}|)"
 _SPACED = rf"{_SYMBOL}{_NUMBER}(?: {_SYMBOL}{_NUMBER})++"
 # A bare O at the end may be a cuprate's, and so only other formulas may end in one.
-_SUBOXIDE = rf"(?!(?=.*Cu).*(?:{'|'.join(CUPRATE_CATIONS)}))(?:{_TERM})++\Z(?<=O)"
+_SUBOXIDE = rf"(?!(?=.*Cu).*(?:{'|'.join(CUPRATE_CATIONS)}))(?:{_TERM})++$(?<=O)"
 # As in Cu3OY, Bi2Sr2CuO and LiNi0.8Co0.202.
 _SOUND_END = (
-    rf"\Z(?<!O)(?<![A-Za-z][{''.join(VARIABLES)}])"
+    rf"$(?<!O)(?<![A-Za-z][{''.join(VARIABLES)}])"
     r"(?<!\.[1-9]0\d)(?<!\.\d[1-9]0\d)(?<!\.[1-9]0\d\d)(?<!\.\d[1-9]0\d\d)"
 )
 _BODIES = {
     "atoms": rf"(?:(?:{_TERM})++|{_BRACKETED}|{_SPACED}){_SOUND_END}|{_SUBOXIDE}",
     "weight": rf"(?:(?:{_SYMBOL}{_NUMBER})++|{_SPACED}){_SOUND_END}",
 }
-_MATCHERS = {
-    amounts: re.compile(rf"(?!(?:{NAME_PATTERN})\Z)(?:{body})").match
+# Searching a whole batch, with a formula on each line, saves a call for each.
+_OTHER_LINES = {
+    amounts: re.compile(rf"(?m)\n(?!(?!(?:{NAME_PATTERN})$)(?:{body}))(.*)").findall
     for amounts, body in _BODIES.items()
 }
 _LISTED = NAMES | KNOWN_SLIPS
 
 
-def is_plain(formula: str, amounts: str) -> bool:
-    """Return whether a formula is sure to be in the plain form and to mean what it says."""
-    return (
-        _MATCHERS[amounts](formula) is not None
-        and formula not in _LISTED
-        and not ("." in formula and hidden_adduct(formula))
-    )
+def not_plain(formulas: Collection[str], amounts: str) -> set[str]:
+    """Return the formulas that may not be in the plain form, or may not mean what they say."""
+    text = "\n".join(["", *formulas])
+    if text.count("\n") > len(formulas):
+        one_line = [formula for formula in formulas if "\n" not in formula]
+        return set(formulas).difference(one_line) | not_plain(one_line, amounts)
+    others = {*_OTHER_LINES[amounts](text), *_LISTED.intersection(formulas)}
+    if "." in text:
+        others.update(formula for formula in formulas if "." in formula and hidden_adduct(formula))
+    return others

@@ -39,6 +39,7 @@ _COMPOUNDS = """SiO SiO2 Si3N4 NiO CuO Cu2O Cu2S SnO SnO2 PbO2 Pb3O4 Bi2O3 Bi2S3
 _IN_CAPITALS = {compound.upper(): compound for compound in _COMPOUNDS.split()}
 #: The slips that are known only by their whole text.
 KNOWN_SLIPS = frozenset([*_WITH_LONE_NUMERAL, *_IN_CAPITALS, "H20"])
+_DOUBLED_OXYGEN = re.compile("(?<!C)OO(?=[0-9])")
 _CHLORIDE = re.compile(
     "(?:Li|Na|K|Rb|Cs|Mg|Ca|Sr|Ba|Ag|Zn|Cu|Fe|Al|NH4|H|Li6PS5)C(I)(?:O?[2-4]|O)?"
 )
@@ -72,7 +73,7 @@ def check_letters(part: Part, word: str, text: str) -> None:
         raise error(f"{word[:2]!r} may be one symbol in capitals", 1, _IN_CAPITALS[word])
     if match := _CHLORIDE.fullmatch(word):
         raise error("the I may stand for a small L", match.start(1), word.replace("CI", "Cl"))
-    if match := re.search("(?<!C)OO(?=[0-9])", word):
+    if match := _DOUBLED_OXYGEN.search(word):
         raise error("the O may be doubled by mistake", match.start(), word.replace("OO", "O"))
 
 

@@ -21,6 +21,8 @@ _BRACKETS = "()[]{}"
 
 def check_spaces(part: Part, text: str) -> None:
     """Raise an AmbiguityError if a space within a part of `text` seems to end the formula."""
+    if " " not in text:
+        return
     tokens = _tokens(part, text)
     words = [text[token[0].position : token[-1].end].replace(" ", "") for token in tokens]
     # pymatgen and crystal structure files put a space after every element.

@@ -14,7 +14,7 @@ _OPEN, _CLOSE, _END = range(len(SYMBOLS), len(SYMBOLS) + 3)
 _IS_HEAD = bytes(code in _HEADS for code in range(256))
 _ONLY_AMOUNTS = bytes.maketrans(_HEADS + b"^", b"," * len(_HEADS) + b"e")
 _NOT_AMOUNTS = (ascii_lowercase + " ").encode()
-# Looking a number up is quicker than converting it.
+# Looking a number up is quicker than converting it, which NumPy does for any other.
 _usual_amount = ({b"%d" % n: float(n) for n in range(1, 100)} | {b"": 1.0}).get
 
 
@@ -43,13 +43,13 @@ def read_terms(formulas: Sequence[str]) -> tuple[Indices, Indices, Array]:
     text = text.replace(b"e-", b"^-").replace(b"e+", b"^+")
     pair_at = np.ndarray(len(text) - 1, _BYTE_PAIR, text, 0, (1,))
     heads = np.frombuffer(text.translate(_IS_HEAD), bool).nonzero()[0]
-    kinds = _KINDS.take(pair_at[heads])
+    kinds = _KINDS.take(pair_at.take(heads))
     numbers = text.translate(_ONLY_AMOUNTS, _NOT_AMOUNTS).split(b",")[1:]
-    amounts = np.array([_usual_amount(number) or float(number) for number in numbers])
+    amounts = np.fromiter(map(_usual_amount, numbers, numbers), float, len(numbers))
     if b"(" in text:
         _multiply_out(kinds, amounts)
     kept = ((kinds < _OPEN) & amounts.astype(bool)).nonzero()[0]
-    return (kinds == _END).nonzero()[0].searchsorted(kept), kinds[kept], amounts[kept]
+    return (kinds == _END).cumsum()[kept], kinds[kept], amounts[kept]
 
 
 def count_atoms(formula: str) -> dict[str, float]:

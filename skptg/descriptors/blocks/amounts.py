@@ -2,14 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from skptg._support.types import Array
 from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
 
 from .base import Block
-from .pooling import stacked, total
-from .traces import fading
+from .pooling import Pool, fading, stacked
+from .rows import Rows, Stack
 
 _N_FRACTIONS = ATOMIC_NUMBER["Lr"]
 
@@ -17,33 +16,38 @@ _N_FRACTIONS = ATOMIC_NUMBER["Lr"]
 def fractions() -> Block:
     """Return the atomic fraction of each element from H to Lr."""
     symbols = SYMBOLS[:_N_FRACTIONS]
-    return Block.of(
-        pd.DataFrame(index=symbols), dense_fractions, (f"fraction {name}" for name in symbols)
-    )
-
-
-def dense_fractions(fractions: csr_array, values: Array) -> Array:
-    """Return the fractions of H–Lr as they are."""
-    return fractions.toarray()[:, :_N_FRACTIONS]
+    return Block.of(pd.DataFrame(index=symbols), FRACTIONS, (f"fraction {one}" for one in symbols))
 
 
 def stoichiometry() -> Block:
     """Return measures of how the atoms are shared out, whichever the elements are."""
     labels = ["number of elements", "min fraction", "max fraction", "sum of squared fractions"]
-    return Block.of(pd.DataFrame(index=SYMBOLS), shares, [*labels, "mixing entropy"])
+    return Block.of(pd.DataFrame(index=SYMBOLS), STOICHIOMETRY, [*labels, "mixing entropy"])
 
 
-def shares(fractions: csr_array, values: Array) -> Array:
-    """Return the columns of `stoichiometry`."""
-    return np.hstack([_count_and_least(fractions, values), _evenness(fractions, values)])
+def _shares(rows: Rows, values: Array) -> Array:
+    return np.concatenate([_count_and_least(rows, values), _evenness(rows, values)], axis=1)
 
 
 @fading
 @stacked
-def _count_and_least(w: Array, v: Array) -> Array:
-    return np.concatenate([np.full_like(w[0], len(w)), w.min(axis=0)], axis=1)
+def _count_and_least(stack: Stack, values: Array) -> Array:
+    columns = np.empty((len(stack.rows), 2))
+    columns[:, 0], columns[:, 1] = len(stack.w), np.minimum.reduce(stack.w)
+    return columns
 
 
 @stacked
-def _evenness(w: Array, v: Array) -> Array:
-    return np.concatenate([w.max(axis=0), total(w * w), np.abs(total(w * np.log(w)))], axis=1)
+def _evenness(stack: Stack, values: Array) -> Array:
+    w = stack.w
+    squares, entropy = np.add.accumulate(w * w), np.add.accumulate(w * np.log(w))
+    return np.array([np.maximum.reduce(w), squares[-1], np.abs(entropy[-1])]).T
+
+
+def _indicators(values: Array) -> Array:
+    """Return values that are 1 for one element each, so that their means are the fractions."""
+    return np.eye(len(values), _N_FRACTIONS)
+
+
+FRACTIONS = Pool(prepare=_indicators)
+STOICHIOMETRY = Pool(_shares)

@@ -1,10 +1,7 @@
 """Blocks that build in chemical rules. They always read the shipped element data."""
 
-from itertools import accumulate
-
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from skptg._support.types import Array
 from skptg.chemistry.elements import BLOCK
@@ -12,8 +9,9 @@ from skptg.chemistry.oxidation import common_states
 from skptg.datasets import load_elements
 
 from .base import Block
-from .pooling import over_pairs, stacked, subset_means, total
-from .traces import FULL, blend_over_traces
+from .pooling import SUBSET_MEANS, Pool, stacked, weighted_sum
+from .rows import Rows, Stack
+from .traces import FULL
 
 _ORBITAL_PROPERTIES = ["electron_negativity", "covalent_radius_cordero", "group", "period"]
 _CHARGE_RULES = ("lowest", "usual", "highest", "valence", "inert pair")
@@ -26,7 +24,7 @@ def orbitals() -> Block:
     blocks = frame.index.to_series().map(BLOCK)
     parts = [frame.where(blocks == name).add_prefix(f"{name}-block mean ") for name in "spdf"]
     frame = pd.concat(parts, axis=1)
-    return Block.of(frame, subset_means, frame.columns)
+    return Block.of(frame, SUBSET_MEANS, frame.columns)
 
 
 def mixing() -> Block:
@@ -35,24 +33,26 @@ def mixing() -> Block:
     frame = frame.assign(area=frame["molar_volume"] ** (2 / 3))
     frame = frame[["miedema_phi", "miedema_nws", "area", "electron_negativity"]]
     labels = (f"{kind} {term}" for kind in ("mixing", "unlike pair") for term in _MIXING_TERMS)
-    return Block.of(frame, mixing_terms, labels)
+    return Block.of(frame, MIXING, labels)
 
 
 @stacked
-def mixing_terms(w: Array, v: Array) -> Array:
-    """Return the columns of `mixing`."""
-    terms, pairs = np.split(over_pairs(w, v, _pair_terms), [-1], axis=1)
+def _mixing_terms(stack: Stack, by_pair: Array) -> Array:
+    elements, weights = stack.pairs
+    sums = weighted_sum(weights, by_pair[elements[0], elements[1]])
+    terms, pairs = sums[:, :-1], sums[:, -1:]
     # Without this floor, one foreign atom in a pure element would make all its pairs unlike ones.
     return np.concatenate([terms, terms / np.maximum(pairs, FULL * (1 - FULL))], axis=1)
 
 
-def _pair_terms(first: Array, second: Array) -> Array:
-    """Return the mixing terms of pairs, and a last column that counts them."""
-    phi, density, _, electronegativity = ((first - second) ** 2).T
-    _, inverse_density, inverse_area, _ = (1 / first + 1 / second).T
+def _pair_terms(values: Array) -> Array:
+    """Return the mixing terms of every two elements, and a last column that counts the pair."""
+    first, second = values.T[:, :, None], values.T[:, None]
+    phi, density, _, electronegativity = (first - second) ** 2
+    _, inverse_density, inverse_area, _ = 1 / first + 1 / second
     enthalpy = (9.4 * density - phi) / (inverse_density * inverse_area)
     ionicity = 1 - np.exp(-electronegativity / 4)
-    return np.array([enthalpy, phi, density, ionicity, np.ones_like(phi)]).T
+    return np.stack([enthalpy, phi, density, ionicity, np.ones_like(phi)], axis=-1)
 
 
 def charge() -> Block:
@@ -79,20 +79,18 @@ def charge() -> Block:
         for rule in (*_CHARGE_RULES, "any")
     ]
     labels += ["anion fraction", "anion charge", "anion charge per cation", "electrons per anion"]
-    return Block.of(pd.DataFrame(charges), charge_balance, labels)
+    return Block.of(pd.DataFrame(charges), CHARGE, labels)
 
 
-def charge_balance(fractions: csr_array, values: Array) -> Array:
-    """Return the columns of `charge`."""
-
-    def rule(kept: csr_array, left_out: csr_array | None) -> Array:
-        net, anions = np.split(_net_charges(kept, values), [-4], axis=1)
-        if left_out is not None:
-            net = _closed_by_traces(net, left_out @ values[:, 1:])
-        # The root widens the step from an exact balance to a near one, for trees to split there.
-        return np.concatenate([net, np.cbrt(np.abs(net)), anions], axis=1)
-
-    return blend_over_traces(fractions, rule)
+def _charge_balance(rows: Rows, values: Array) -> Array:
+    parts, blend = rows.without_traces or (rows, None)
+    columns = _net_charges(parts, values)
+    net = columns[:, :-4]
+    if blend:
+        net = _closed_by_traces(net, blend.left_out @ values[:, 1:])
+    # The root widens the step from an exact balance to a near one, for trees to split there.
+    columns = np.concatenate([net, np.cbrt(np.abs(net)), columns[:, -4:]], axis=1)
+    return blend(columns) if blend else columns
 
 
 def _closed_by_traces(net: Array, charges: Array) -> Array:
@@ -105,25 +103,34 @@ def _closed_by_traces(net: Array, charges: Array) -> Array:
 
 
 @stacked
-def _net_charges(w: Array, v: Array) -> Array:
+def _net_charges(stack: Stack, values: Array) -> Array:
     """Return the net charge by each rule and choice of anions, then the anion's four columns."""
-    n_rows = v.shape[1]
-    order = v[..., 0].argsort(axis=0) * n_rows + np.arange(n_rows)
-    w, v = (each.reshape(order.size, -1).take(order, axis=0) for each in (w, v))
-    # Entry j of these treats the first j + 1 elements by rank as the anions.
-    possible = np.logical_and.accumulate(v[..., 1:2] > 0)
-    n_splits = max(1, int(possible.any(axis=1).sum()))
-    charges = w * v[..., 1:]
-    sums, whole = np.array(list(accumulate(charges[:n_splits]))), total(charges)
-    taken, given = sums[..., :1], whole[:, 1:] - sums[..., 1:]
-    net = given - taken
-    nearest = np.maximum(net[..., :1], 0) + np.minimum(net[..., 2:3], 0)
+    by_rank = values[:, 0].take(stack.elements).argsort(axis=0), np.arange(len(stack.rows))
+    w, charges = stack.w[by_rank], values.T[1:].take(stack.elements[by_rank], axis=1)
+    # The axes are the rule, the split and the row. At split j, the first j + 1 are the anions.
+    sums = w * charges
+    for split in range(1, len(w)):
+        sums[:, split] += sums[:, split - 1]
+    taken, whole = sums[0], sums[1:, -1:]
+    net = whole - sums[1:] - taken
+    nearest = np.maximum(net[:1], 0.0) + np.minimum(net[2:3], 0.0)
     # Rounding keeps ties and exact balances the same, however the amounts were scaled.
-    net = np.concatenate([net, nearest], axis=2).round(10)
+    net = np.concatenate([net, nearest]).round(10)
 
-    best = net[0]
-    for split in range(1, n_splits):
-        best = np.where(possible[split] & (np.abs(net[split]) < np.abs(best)), net[split], best)
-    per_cation = taken[0] / np.maximum(1 - w[0], 0.01)
-    per_anion = whole[:, 4:5] / np.maximum(w[0], 0.01)
-    return np.concatenate([net[0], best, w[0], taken[0], per_cation, per_anion], axis=1)
+    best = first = net[:, 0]
+    is_possible = charges[0, 0]
+    for split in range(1, len(w)):
+        is_possible = np.logical_and(is_possible, charges[0, split])
+        if not np.count_nonzero(is_possible):
+            break
+        is_better = is_possible & (np.abs(net[:, split]) < np.abs(best))
+        best = np.where(is_better, net[:, split], best)
+
+    anion, anion_charge = w[:1], taken[:1]
+    per_cation = anion_charge / np.maximum(1.0 - anion, 0.01)
+    per_anion = whole[3] / np.maximum(anion, 0.01)
+    return np.concatenate([first, best, anion, anion_charge, per_cation, per_anion]).T
+
+
+MIXING = Pool(_mixing_terms, _pair_terms)
+CHARGE = Pool(_charge_balance, np.asfortranarray)

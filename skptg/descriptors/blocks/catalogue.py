@@ -1,13 +1,15 @@
 """The blocks by name, and the presets that gather them."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import pandas as pd
 
-from skptg.tables import PeriodicTable
+from skptg.tables import PeriodicTable, load_table
 
 from . import amounts, bonding, estimates, pooling, positions, properties
-from .base import Block, Pool
+from .base import Block
+from .pooling import Pool
 
 _OF_TABLE = {
     "mean": positions.mean,
@@ -39,20 +41,20 @@ PRESETS = {
 }
 #: Every block's pool. Model files store these names, so none may change.
 POOLS: dict[str, Pool] = {
-    "mean": pooling.weighted_mean,
-    "extremes": pooling.extremes,
-    "contrasts": pooling.contrasts,
-    "subset means": pooling.subset_means,
-    "fractions": amounts.dense_fractions,
-    "stoichiometry": amounts.shares,
-    "charge": bonding.charge_balance,
-    "mixing": bonding.mixing_terms,
-    "estimates": estimates.estimates,
+    "mean": pooling.MEAN,
+    "extremes": pooling.EXTREMES,
+    "contrasts": pooling.CONTRASTS,
+    "subset means": pooling.SUBSET_MEANS,
+    "fractions": amounts.FRACTIONS,
+    "stoichiometry": amounts.STOICHIOMETRY,
+    "charge": bonding.CHARGE,
+    "mixing": bonding.MIXING,
+    "estimates": estimates.ESTIMATES,
 }
 
 
 def make_blocks(
-    names: Iterable[str], table: PeriodicTable, elements: pd.DataFrame | None = None
+    names: Iterable[str], table: PeriodicTable | str, elements: pd.DataFrame | None = None
 ) -> list[Block]:
     """Return the named blocks, in order.
 
@@ -60,8 +62,8 @@ def make_blocks(
     ----------
     names : iterable of str
         Some of `BLOCK_NAMES`, each at most once.
-    table : PeriodicTable
-        The table whose coordinates the blocks describe.
+    table : PeriodicTable or str
+        The table whose coordinates the blocks describe, or the name of a built-in one.
     elements : DataFrame, optional
         Element properties, indexed by symbol. By default, the shipped ones.
 
@@ -85,7 +87,19 @@ def make_blocks(
     return blocks
 
 
-def _make_block(name: str, table: PeriodicTable, elements: pd.DataFrame | None) -> Block:
+def _make_block(name: str, table: PeriodicTable | str, elements: pd.DataFrame | None) -> Block:
     if name in _OF_TABLE:
-        return _OF_TABLE[name](table)
-    return _OF_ELEMENTS[name](elements) if name in _OF_ELEMENTS else _FIXED[name]()
+        return _of_built_in(name, table) if isinstance(table, str) else _OF_TABLE[name](table)
+    if name in _OF_ELEMENTS and elements is not None:
+        return _OF_ELEMENTS[name](elements)
+    return _of_shipped_data(name)
+
+
+@cache
+def _of_built_in(name: str, table: str) -> Block:
+    return _OF_TABLE[name](load_table(table))
+
+
+@cache
+def _of_shipped_data(name: str) -> Block:
+    return _OF_ELEMENTS[name](None) if name in _OF_ELEMENTS else _FIXED[name]()

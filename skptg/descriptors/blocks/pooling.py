@@ -1,80 +1,102 @@
 """Ways to pool the values of a composition's elements into one row.
 
-The rules under `stacked` see rows that have equally many elements, k, as dense arrays: fractions
-`w` of shape (k, n_rows, 1) and values `v` of shape (k, n_rows, n_values).
+Every sum here adds a row's terms in order, so that its rounding cannot depend on the batch.
 """
 
 from collections.abc import Callable
-from functools import reduce, wraps
+from functools import wraps
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from skptg._support.types import Array
 
-from .base import Pool
-from .traces import fading
+from .rows import Rows, Stack
 
-# Keeps the temporary arrays in the processor's cache, however long the batch is.
-_VALUES_PER_STACK = 2**16
+Rule = Callable[[Rows, Any], Array]
+
+_TINY = np.finfo(float).tiny
 
 
-def stacked(rule: Callable[[Array, Array], Array]) -> Pool:
-    """Make a pool from a rule on dense stacks, which spares it any padding or masks."""
+class Pool(NamedTuple):
+    """How a block turns its values and some rows into columns."""
+
+    #: Takes the rows and the prepared values, and returns an array of shape (n_rows, n_columns).
+    #: Without a rule, the columns are the weighted means of the prepared values.
+    rule: Rule | None = None
+    #: Takes the block's values, and does the work that is the same for all rows.
+    prepare: Callable[[Any], Any] = np.asarray
+
+
+def stacked(rule: Callable[[Stack, Any], Array]) -> Rule:
+    """Make a rule for any rows from a rule for one stack."""
 
     @wraps(rule)
-    def pool(fractions: csr_array, values: Array) -> Array:
-        starts = fractions.indptr[:-1]
-        counts = fractions.indptr[1:] - starts
-        pooled = np.empty((0, 0))
-        for count in np.bincount(counts).nonzero()[0].tolist():
-            alike = (counts == count).nonzero()[0]
-            step = 1 + _VALUES_PER_STACK // (count * (1 + values.shape[1]))
-            for first in range(0, len(alike), step):
-                rows = alike[first : first + step]
-                terms = starts[rows] + np.arange(count)[:, None]
-                part = rule(fractions.data[terms, None], values.take(fractions.indices[terms], 0))
-                if not pooled.size:
-                    pooled = np.empty((len(counts), part.shape[1]))
-                pooled[rows] = part
-        return pooled
+    def by_stack(rows: Rows, values: Any) -> Array:
+        if len(rows.stacks) == 1:
+            return rule(rows.stacks[0], values)
+        results = [rule(stack, values) for stack in rows.stacks]
+        columns = np.empty((rows.n_rows, results[0].shape[1]))
+        for stack, result in zip(rows.stacks, results, strict=True):
+            columns[stack.rows] = result
+        return columns
 
-    return pool
+    return by_stack
 
 
-def total(terms: Array) -> Array:
-    """Add along the first axis, in order. NumPy's own sum rounds differently for a lone row."""
-    return reduce(np.add, terms)
+def fading(rule: Rule) -> Rule:
+    """Return a rule out of whose columns the traces fade."""
+
+    @wraps(rule)
+    def faded(rows: Rows, values: Any) -> Array:
+        if rows.without_traces is None:
+            return rule(rows, values)
+        parts, blend = rows.without_traces
+        return blend(rule(parts, values))
+
+    return faded
 
 
-def over_pairs(w: Array, v: Array, term: Callable[[Array, Array], Array]) -> Array:
-    """Return Σ wᵢ wⱼ term(vᵢ, vⱼ) over the pairs i < j."""
-    if len(w) == 1:
-        return np.zeros_like(term(v[0], v[0]))
-    return reduce(np.add, (w[j] * total(w[:j] * term(v[:j], v[j])) for j in range(1, len(w))))
-
-
-def weighted_mean(fractions: csr_array, values: Array) -> Array:
-    """Return Σ wᵢ vᵢ."""
-    return fractions @ values
+def weighted_sum(weights: Array, terms: Array) -> Array:
+    """Add terms of shape (n_terms, n_rows, n_columns) over their first axis."""
+    # NumPy adds in order along every axis but the last that is longer than one.
+    if terms.shape[2] == 1:
+        return weighted_sum(weights, terms.repeat(2, axis=2))[:, :1]
+    return np.einsum("tr,trc->rc", weights, terms)
 
 
 @fading
 @stacked
-def extremes(w: Array, v: Array) -> Array:
-    """Return the least values among the elements, then the greatest."""
-    return np.concatenate([v.min(axis=0), v.max(axis=0)], axis=1)
+def _extremes(stack: Stack, values: Array) -> Array:
+    v = values.take(stack.elements, axis=0)
+    return np.concatenate([np.minimum.reduce(v), np.maximum.reduce(v)], axis=1)
 
 
 @stacked
-def contrasts(w: Array, v: Array) -> Array:
-    """Return Σ wᵢ wⱼ |vᵢ − vⱼ| over the pairs of elements."""
-    return over_pairs(w, v, lambda first, second: np.abs(first - second))
+def _contrasts(stack: Stack, values: Array) -> Array:
+    elements, weights = stack.pairs
+    v = values.take(elements, axis=0)
+    return weighted_sum(weights, np.abs(v[0] - v[1]))
 
 
 @fading
-def subset_means(fractions: csr_array, values: Array) -> Array:
-    """Return the mean of each value over the elements that have it (not NaN), or else 0."""
-    present = ~np.isnan(values)
-    weight = fractions @ present.astype(float)
-    return (fractions @ np.where(present, values, 0)) / np.where(weight > 0, weight, 1)
+@stacked
+def _subset_means(stack: Stack, values_and_marks: Array) -> Array:
+    sums = weighted_sum(stack.w, values_and_marks.take(stack.elements, axis=0))
+    n_values = sums.shape[1] // 2
+    return sums[:, :n_values] / np.maximum(sums[:, n_values:], _TINY)
+
+
+def _with_marks(values: Array) -> Array:
+    """Return the values with 0 for NaN, and beside them 1 for each that is present."""
+    return np.hstack([np.nan_to_num(values), ~np.isnan(values)])
+
+
+#: Σ wᵢ vᵢ.
+MEAN = Pool()
+#: The least values among the elements, then the greatest.
+EXTREMES = Pool(_extremes)
+#: Σ wᵢ wⱼ |vᵢ − vⱼ| over the pairs of elements.
+CONTRASTS = Pool(_contrasts)
+#: The mean of each value over the elements that have it (not NaN), or else 0.
+SUBSET_MEANS = Pool(_subset_means, _with_marks)

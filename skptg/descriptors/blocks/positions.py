@@ -8,7 +8,8 @@ from skptg._support.types import Array
 from skptg.tables import TABLE_NAMES, PeriodicTable, load_table
 
 from . import pooling
-from .base import Block, Pool
+from .base import Block
+from .pooling import Pool
 
 # A kernel's standard deviation, as a share of the usual distance between neighbours.
 _WIDTH = 0.8
@@ -16,23 +17,23 @@ _WIDTH = 0.8
 
 def mean(table: PeriodicTable) -> Block:
     """Return the paper's φ(S): the mean position of the atoms."""
-    return _statistics(table, pooling.weighted_mean, "mean")
+    return _statistics(table, pooling.MEAN, "mean")
 
 
 def bounds(table: PeriodicTable) -> Block:
     """Return the least and greatest coordinates of the elements."""
-    return _statistics(table, pooling.extremes, "min", "max")
+    return _statistics(table, pooling.EXTREMES, "min", "max")
 
 
 def spread(table: PeriodicTable) -> Block:
     """Return the contrast between the atoms' coordinates."""
-    return _statistics(table, pooling.contrasts, "contrast")
+    return _statistics(table, pooling.CONTRASTS, "contrast")
 
 
 def density(table: PeriodicTable) -> Block:
     """Return the density of the atoms around each element of the table."""
     kernels = _kernels(table)
-    return Block.of(kernels, pooling.weighted_mean, kernels.columns)
+    return Block.of(kernels, pooling.MEAN, kernels.columns)
 
 
 def other_tables(table: PeriodicTable) -> Block:
@@ -42,7 +43,7 @@ def other_tables(table: PeriodicTable) -> Block:
     # Densities over more of the learned tables add time but no accuracy.
     parts += [_kernels(other) for other in others if other.name == "standard"]
     frame = pd.concat(parts, axis=1, join="inner")
-    return Block.of(frame, pooling.weighted_mean, frame.columns)
+    return Block.of(frame, pooling.MEAN, frame.columns)
 
 
 def _statistics(table: PeriodicTable, pool: Pool, *names: str) -> Block:

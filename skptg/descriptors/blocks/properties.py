@@ -32,20 +32,20 @@ _N_BINS = 16
 def means(elements: pd.DataFrame | None) -> Block:
     """Return the mean of every property over the atoms."""
     frame = element_properties(elements)
-    return Block.of(frame, pooling.weighted_mean, (f"mean {name}" for name in frame))
+    return Block.of(frame, pooling.MEAN, (f"mean {name}" for name in frame))
 
 
 def extremes(elements: pd.DataFrame | None) -> Block:
     """Return the least and greatest value of each key property."""
     frame = _key_properties(elements)
     labels = (f"{end} {name}" for end in ("min", "max") for name in frame)
-    return Block.of(frame, pooling.extremes, labels)
+    return Block.of(frame, pooling.EXTREMES, labels)
 
 
 def contrasts(elements: pd.DataFrame | None) -> Block:
     """Return the contrast in each key property between pairs of atoms."""
     frame = _key_properties(elements)
-    return Block.of(frame, pooling.contrasts, (f"contrast {name}" for name in frame))
+    return Block.of(frame, pooling.CONTRASTS, (f"contrast {name}" for name in frame))
 
 
 def distributions(elements: pd.DataFrame | None) -> Block:
@@ -61,7 +61,7 @@ def distributions(elements: pd.DataFrame | None) -> Block:
         in_bins = (n_bins - 1) * ((values - span.min()) / (np.ptp(span) or 1)).to_numpy()
         for step in range(n_bins):
             bins[f"{name} bin {step + 1} of {n_bins}"] = gaussian(in_bins - step)
-    return Block.of(pd.DataFrame(bins, frame.index), pooling.weighted_mean, bins)
+    return Block.of(pd.DataFrame(bins, frame.index), pooling.MEAN, bins)
 
 
 def _key_properties(elements: pd.DataFrame | None) -> pd.DataFrame:

@@ -1,21 +1,18 @@
 """Letting an element fade out of a column as its amount goes to zero.
 
 A minimum, a count or a choice of anion would jump at the first atom of a new element. So a
-composition with traces is taken as a blend of simpler ones: its main elements alone, those and
-the largest trace, and so on. An element is in a share of that blend which grows with its amount.
+composition with traces is taken as a blend of simpler ones, its parts: its main elements alone,
+those and the largest trace, and so on. An element is in a share of that blend which grows with its
+amount.
 """
 
-from collections.abc import Callable
-from functools import lru_cache, wraps
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from skptg._support.types import Array, Indices
-from skptg.chemistry.elements import SYMBOLS
-
-from .base import Pool
+from skptg.chemistry.sparse import Terms
 
 #: From this atomic fraction up, an element counts in full.
 FULL = 0.02
@@ -23,91 +20,60 @@ FULL = 0.02
 NEGLIGIBLE = 1e-5
 
 
-class _Parts(NamedTuple):
-    """The simpler compositions of a batch: the simplest of each row, and then all the others."""
+class Blend(NamedTuple):
+    """How parts make up rows. The simplest part of each row comes first, and then the others."""
 
-    kept: csr_array
+    #: For each part, the elements that it leaves out, on the scale of those that it keeps.
     left_out: csr_array
-    #: The row that each of the others belongs to.
-    rows: Indices
-    #: The rows that have others, and the share of each other part in each of those.
+    #: The row that each of the other parts belongs to.
+    owners: Indices
+    #: The rows that have other parts, and the share of each other part in each of those rows.
     blended: Indices
     shares: csr_array
 
-
-def fading(pool: Pool) -> Pool:
-    """Return a pool out of whose columns the traces fade."""
-
-    @wraps(pool)
-    def faded(fractions: csr_array, values: Array) -> Array:
-        return blend_over_traces(fractions, lambda kept, _: pool(kept, values))
-
-    return faded
+    def __call__(self, of_parts: Array) -> Array:
+        """Return the rows' columns. A row without traces keeps those of its only part."""
+        n_rows = len(of_parts) - len(self.owners)
+        columns, others = of_parts[:n_rows], of_parts[n_rows:]
+        # Adding changes to the simplest part keeps a value exact where all the parts agree on it.
+        columns[self.blended] += self.shares @ (others - columns[self.owners])
+        return columns
 
 
-def blend_over_traces(
-    fractions: csr_array, rule: Callable[[csr_array, csr_array | None], Array]
-) -> Array:
-    """Return ``rule(kept, left_out)``, blended over each row's simpler compositions.
-
-    The rows of `kept` add up to 1. `left_out` has the other elements on the same scale, or is None
-    if there are none. A row without traces gets exactly what the rule gives for it.
-    """
-    if fractions.data.min(initial=FULL) >= FULL:
-        return rule(fractions, None)
-    layout = (np.asarray(each, np.intp).tobytes() for each in (fractions.indices, fractions.indptr))
-    parts = _simpler_compositions(np.asarray(fractions.data, float).tobytes(), *layout)
-    columns, others = np.split(rule(parts.kept, parts.left_out), [fractions.shape[0]])
-    # Adding changes to the simplest part keeps a value exact where all the parts agree on it.
-    columns[parts.blended] += parts.shares @ (others - columns[parts.rows])
-    return columns
-
-
-# Five blocks ask in turn for the same batch, which comes as bytes so that it can be the key.
-@lru_cache(maxsize=1)
-def _simpler_compositions(data: bytes, indices: bytes, indptr: bytes) -> _Parts:
-    """Split the rows of a sparse matrix. One without traces is its own only part."""
-    fractions, starts = np.frombuffer(data), np.frombuffer(indptr, np.intp)
-    n_rows = len(starts) - 1
-    whole = csr_array((fractions, np.frombuffer(indices, np.intp), starts), (n_rows, len(SYMBOLS)))
-    has_traces = np.minimum.reduceat(fractions, starts[:-1]) < FULL
-    rows, least, shares = _steps(whole[has_traces])
-    rows = np.flatnonzero(has_traces)[rows]
-    is_other = np.diff(rows, prepend=-1) == 0
+def split_traces(fractions: csr_array) -> tuple[csr_array, Blend]:
+    """Return the parts of all rows, each of which adds up to 1, and their blend."""
+    n_rows = fractions.shape[0]
+    with_traces = np.flatnonzero(np.minimum.reduceat(fractions.data, fractions.indptr[:-1]) < FULL)
+    owners, least, shares = _steps(fractions[with_traces])
+    is_other = np.diff(owners, prepend=-1) == 0
     least_of_simplest = np.zeros(n_rows)
-    least_of_simplest[has_traces] = least[~is_other]
-    rows, least = rows[is_other], np.concatenate([least_of_simplest, least[is_other]])
+    least_of_simplest[with_traces] = least[~is_other]
+    least = np.concatenate([least_of_simplest, least[is_other]])
+    owners = with_traces[owners[is_other]]
 
-    parts = whole[np.concatenate([np.arange(n_rows), rows])]
-    part_of_term = _row_of_each_term(parts)
-    is_kept = parts.data >= least[part_of_term]
-    totals = np.where(least > 0, np.bincount(part_of_term, parts.data * is_kept), 1)
-    parts.data /= totals[part_of_term]
-    blended, firsts = np.unique(rows, return_index=True)
-    layout = np.arange(len(rows)), np.append(firsts, len(rows))
-    blend = csr_array((shares[is_other], *layout), (len(blended), len(rows)))
-    return _Parts(_only(parts, is_kept), _only(parts, ~is_kept), rows, blended, blend)
+    kept = fractions[np.append(np.arange(n_rows), owners)]
+    parts, _, amounts = Terms.of(kept)
+    is_kept = amounts >= least[parts]
+    kept.data /= np.where(least > 0, np.bincount(parts, amounts * is_kept), 1)[parts]
+    left_out = kept.copy()
+    left_out.data *= ~is_kept
+    kept.data *= is_kept
+    kept.eliminate_zeros()
+
+    blended, firsts = np.unique(owners, return_index=True)
+    layout = np.arange(len(owners)), np.append(firsts, len(owners))
+    by_row = csr_array((shares[is_other], *layout), (len(blended), len(owners)))
+    return kept, Blend(left_out, owners, blended, by_row)
 
 
 def _steps(fractions: csr_array) -> tuple[Indices, Array, Array]:
-    """Return each simpler composition's row, the least amount that it keeps, and its share."""
-    rows = _row_of_each_term(fractions)
+    """Return each part's row, the least amount that it keeps, and its share."""
+    rows = Terms.of(fractions).rows
     amounts = fractions.data[np.lexsort([-fractions.data, rows])]
     # Of over fifty elements, even the commonest may be below FULL.
     full = np.minimum(amounts[fractions.indptr[:-1]], FULL)[rows]
     presence = ((amounts - NEGLIGIBLE) / (full - NEGLIGIBLE)).clip(0, 1)
-    of_next = np.roll(presence, -1)
+    of_next = np.append(presence[1:], 0)
     of_next[fractions.indptr[1:] - 1] = 0
     steps = presence > of_next
     return rows[steps], amounts[steps], (presence - of_next)[steps]
-
-
-def _row_of_each_term(matrix: csr_array) -> Indices:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
-def _only(matrix: csr_array, terms: np.ndarray) -> csr_array:
-    part = matrix.copy()
-    part.data *= terms
-    part.eliminate_zeros()
-    return part
