@@ -66,7 +66,7 @@ def read_entries(entries: Sequence[Any], amounts: Amounts) -> tuple[Terms, dict[
         text_rows = list(formulas)
         errors |= {text_rows[position]: error for position, error in refused.items()}
         of_text = of_text._replace(rows=np.array(text_rows)[of_text.rows])
-        terms = Terms(*map(np.concatenate, zip(terms, of_text, strict=True)))
+        terms = Terms._make(map(np.append, terms, of_text))
     return terms, errors
 
 

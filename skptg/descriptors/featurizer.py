@@ -14,6 +14,7 @@ from skptg._support.types import Array
 from skptg.chemistry.compositions import Batch, Compositions, OnError, check_on_error, read_batch
 from skptg.chemistry.formula import Amounts, check_amounts
 from skptg.tables.sources import as_table, fit_table, is_learned, is_table_file, needs_targets
+from skptg.tables.table import PeriodicTable
 
 from .blocks import PRESETS, Block, Descriptor, descriptor_of, make_blocks
 
@@ -247,7 +248,8 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
         return tags
 
     def _discard_table(self) -> None:
-        vars(self).pop("table_", None)
+        if hasattr(self, "table_"):
+            del self.table_
         self._built = None
 
     def _table_source(self) -> Any:
@@ -271,6 +273,7 @@ class PeriodicTableFeaturizer(BaseFeaturizer):
 
     def _build(self) -> _Built:
         source, is_fitted = self._table_source(), hasattr(self, "table_")
+        table: PeriodicTable | str
         if isinstance(source, str) and not is_table_file(source):
             table = source
         elif is_fitted:

@@ -10,7 +10,7 @@ from sklearn.utils import check_scalar
 from skptg._support.types import Array, Indices
 from skptg.chemistry import SYMBOLS, format_formula
 from skptg.chemistry.elements import ATOMIC_NUMBER, check_symbols
-from skptg.chemistry.formula.plain import is_plain
+from skptg.chemistry.formula.plain import not_plain
 
 #: The most combinations that are tried for one frame, and for a stream of frames.
 MAX_IN_MEMORY, MAX_STREAMED = 5_000_000, 1_000_000_000
@@ -66,8 +66,9 @@ def formula_texts(elements: Indices, amounts: Array) -> list[str]:
     pieces = np.stack([symbols, numbers[codes].reshape(amounts.shape)], axis=2)
     pieces[amounts == 0] = ""
     texts = list(map("".join, pieces.reshape(len(amounts), 2 * amounts.shape[1]).tolist()))
+    doubtful = not_plain(texts, "atoms")
     for row, text in enumerate(texts):
         # The usual spelling may look like a name, as Ti6Al4V does.
-        if not is_plain(text, "atoms"):
+        if text in doubtful:
             texts[row] = format_formula(dict(zip(symbols[row], amounts[row], strict=True)))
     return texts
