@@ -15,7 +15,7 @@ from skptg._support.parallel import run_all
 from skptg.chemistry import SYMBOLS, fraction_matrix
 from skptg.datasets import load_elements
 from skptg.descriptors.blocks.estimates import FILE, pretrained, system_classes
-from skptg.models.members import element_vectors
+from skptg.models.members import element_priors
 from skptg.networks.pairs import initial_pair_network, pair_network
 from skptg.networks.training import train
 
@@ -34,7 +34,7 @@ def with_pure_elements(frame):
 
 def fit_network(fractions, frame, seed, n_epochs=N_EPOCHS):
     """Return layers that need no element properties, and give the targets in their own units."""
-    random, properties = np.random.default_rng(seed), element_vectors()
+    random, properties = np.random.default_rng(seed), element_priors()
     centre, unit = frame.mean().to_numpy(), frame.std().to_numpy()
     layers = initial_pair_network(properties, 0, len(unit), random, width=WIDTH, n_rounds=N_ROUNDS)
     train(

@@ -13,7 +13,6 @@ from sklearn.utils.validation import has_fit_parameter
 from skptg._support.types import Array, Indices
 
 from .learners.base import Learner
-from .learners.pairs import PairNetwork
 
 
 class Examples(NamedTuple):
@@ -107,7 +106,7 @@ def fit_member(member: BaseEstimator, examples: Examples) -> BaseEstimator:
 
 
 def _columns_for(member: BaseEstimator, X: Array, fractions: csr_array | None) -> Array:
-    if fractions is None or not isinstance(member, PairNetwork):
+    if fractions is None or not (isinstance(member, Learner) and member.takes_fractions):
         return X
     return np.hstack([fractions.astype(X.dtype).toarray(), X])
 

@@ -14,10 +14,7 @@ from skptg._support.seeding import draw_seed, seeded_clone
 from skptg._support.types import Array, Fold, Indices, Seed
 
 from .combiners import RULES, Blend, Evidence
-from .learners.base import DRAWS, Role
-from .learners.forest import Forest
-from .learners.pairs import PairNetwork
-from .learners.transfer import TransferForest
+from .learners.base import DRAWS, Learner, PoolingLearner
 from .members import Examples, NamedMembersMixin, fit_member, member_outputs, named_members
 from .out_of_fold import out_of_fold
 from .probabilities import Calibrator
@@ -27,8 +24,8 @@ _POOLED_ODDS = 2.5
 
 #: Each member's outputs by name.
 Outputs = dict[str, dict[str, Array]]
-#: The fitted pair networks of the folds, each with its member's name.
-Networks = list[tuple[str, PairNetwork]]
+#: The folds' fitted copies of the members that pool, each with its member's name.
+FoldFits = list[tuple[str, PoolingLearner]]
 
 
 class Combined(NamedTuple):
@@ -42,8 +39,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
     """Cross-validate several estimators, and combine them by their out-of-fold outputs.
 
     For classes, each output first becomes probabilities by a logistic regression. The members that
-    the combiner uses are then fitted again, to all the rows. A `PairNetwork` is fitted twice, and
-    keeps its folds' networks too, since their mean is better than any one.
+    the combiner uses are then fitted again, to all the rows. One that pools, such as
+    `PairNetwork`, is fitted twice and keeps its folds' fits too, since their mean is better than any one.
 
     Parameters
     ----------
@@ -112,7 +109,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
             raise ValueError(f"Unknown rule {self.rule!r}. Choose from {', '.join(RULES)}.")
         seed = draw_seed(self.random_state)
         members = {name: seeded_clone(one, seed) for name, one in self._members(examples).items()}
-        held_out, networks = self._out_of_fold(members, examples, folds, fold_examples)
+        held_out, fold_fits = self._out_of_fold(members, examples, folds, fold_examples)
 
         weights = examples.sample_weight if weights is None else weights
         weights = np.ones(len(examples.X)) if weights is None else weights
@@ -132,11 +129,11 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         self.rule_ = self._fit_rule(replace(evidence, outputs=evidence.outputs[:, chosen]))
 
         # The first forest stays in any case, since its spread sets the width of intervals.
-        forests = [name for name, member in members.items() if isinstance(member, Forest)]
+        forests = [name for name in members if DRAWS in held_out[0][name]]
         kept = list(dict.fromkeys([*forests[:1], *(name for name, _ in self.outputs_)]))
         self._fit_members({name: members[name] for name in kept}, examples, seed)
         # Features that were learned in a fold are not those of new rows.
-        self._pool([] if fold_examples else networks)
+        self._pool([] if fold_examples else fold_fits)
 
         combined = []
         for (_, test), outputs, stacked in zip(folds, held_out, by_fold, strict=True):
@@ -151,7 +148,11 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         fold_examples: Callable[[Indices], Examples] | None = None,
     ) -> list[Combined]:
         """Return predictions for more folds, by the chosen members fitted to each one's rows."""
-        members = {name: _hurried(member) for name, member in self.members_.items()}
+        # These folds only show how errors grow far from the data, so short training will do.
+        members = {
+            name: member.shortened() if isinstance(member, PoolingLearner) else member
+            for name, member in self.members_.items()
+        }
         held_out, _ = self._out_of_fold(members, examples, folds, fold_examples)
         pairs = zip(held_out, folds, strict=True)
         return [self._combine(outputs, examples.X[test]) for outputs, (_, test) in pairs]
@@ -171,7 +172,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         twins = [
             (name, clone(one).set_params(random_state=seed ^ 1))
             for name, one in members.items()
-            if isinstance(one, PairNetwork)
+            if isinstance(one, PoolingLearner)
         ]
         calls = [(one, examples) for _, one in [*twins, *members.items()]]
         fitted = run_all(fit_member, calls, self.n_jobs, self._title("Fitting"))
@@ -179,23 +180,25 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         for (name, _), twin in zip(twins, fitted, strict=False):
             self.members_[name].pool(twin)
 
-    def _pool(self, networks: Networks) -> None:
-        """Keep the folds' networks, and allow for the mean being better than the validated ones."""
-        for name, network in networks:
+    def _pool(self, fold_fits: FoldFits) -> None:
+        """Keep the folds' fits, and allow for their mean being better than the validated ones."""
+        for name, fit in fold_fits:
             if name in self.members_:
-                self.members_[name].pool(network)
-        if networks and isinstance(self.rule_, Blend):
-            is_pooled = [name in dict(networks) for name, _ in self.outputs_]
+                self.members_[name].pool(fit)
+        if fold_fits and isinstance(self.rule_, Blend):
+            is_pooled = [name in dict(fold_fits) for name, _ in self.outputs_]
             weights = self.rule_.weights * np.where(is_pooled, _POOLED_ODDS, 1)
             self.rule_ = Blend(weights / weights.sum())
 
     def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
         members = named_members(self.estimators)
-        if examples.roles is not None and Role.ESTIMATE in examples.roles:
-            return members
-        # Without estimates it would only be one more forest.
-        others = {name: one for name, one in members.items() if not isinstance(one, TransferForest)}
-        return others or members
+        roles = {None, *(() if examples.roles is None else examples.roles)}
+        usable = {
+            name: one
+            for name, one in members.items()
+            if not isinstance(one, Learner) or one.needs_role in roles
+        }
+        return usable or members
 
     def _choose(self, evidence: Evidence, keys: list[tuple[str, str]]) -> Indices:
         """Return the positions of the outputs that are worth computing for new rows."""
@@ -212,7 +215,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         examples: Examples,
         folds: Sequence[Fold],
         fold_examples: Callable[[Indices], Examples] | None,
-    ) -> tuple[list[Outputs], Networks]:
+    ) -> tuple[list[Outputs], FoldFits]:
         # Features that are learned in the fold are learned once, for all the members.
         teams = [members] if fold_examples else [{name: one} for name, one in members.items()]
         jobs = {
@@ -223,7 +226,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
             {name: outputs for team, _ in fold for name, outputs in team.items()}
             for fold in zip(*results, strict=True)
         ]
-        return held_out, [one for team in results for _, networks in team for one in networks]
+        return held_out, [one for team in results for _, fits in team for one in fits]
 
     def _stack(self, outputs: Outputs, keys: Iterable[tuple[str, str]]) -> Array:
         columns = [
@@ -244,24 +247,17 @@ def output_label(member: str, output: str) -> str:
     return f"{member}, {output}" if output else member
 
 
-def _hurried(member: BaseEstimator) -> BaseEstimator:
-    """Shorten a network's training, for folds that only show how errors grow far from the data."""
-    if not isinstance(member, PairNetwork):
-        return member
-    return clone(member).set_params(epoch_factor=member.epoch_factor / 2)
-
-
 def _fit_predict(
     members: dict[str, BaseEstimator],
     source: Examples | Callable[[Indices], Examples],
     train: Indices,
     test: Indices,
-) -> tuple[Outputs, Networks]:
+) -> tuple[Outputs, FoldFits]:
     examples = source(train) if callable(source) else source
     training, new = examples.take(train), examples.take(test)
     fitted = {name: fit_member(one, training) for name, one in members.items()}
     outputs = {name: member_outputs(one, new.X, new.fractions) for name, one in fitted.items()}
-    return outputs, [(name, one) for name, one in fitted.items() if isinstance(one, PairNetwork)]
+    return outputs, [(name, one) for name, one in fitted.items() if isinstance(one, PoolingLearner)]
 
 
 def _with_spread(predicted: Array, outputs: Outputs) -> Combined:

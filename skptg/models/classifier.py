@@ -117,7 +117,7 @@ def _scores(results: pd.DataFrame, weights: Array, classes: np.ndarray) -> dict[
 class PeriodicTableClassifier(ClassifierMixin, ReadyModel):
     """Predict classes from compositions and conditions, with calibrated probabilities.
 
-    It blends extra trees, boosting, kernel models and (above 6,000 rows) a neural network. The
+    It blends extra trees, boosting, kernel models and (from 2,000 rows) a neural network. The
     blend and its calibration come from validation inside the training data. Each class needs at
     least three different examples.
 

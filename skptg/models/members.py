@@ -74,7 +74,7 @@ def default_members(
     n_trees = sizes.n_trees
     if n_compositions >= sizes.network_from:
         # It is the slowest, so it starts first and the others fill the idle cores.
-        members["pairs"] = PairNetwork(element_vectors(), epoch_factor=sizes.epoch_factor)
+        members["pairs"] = PairNetwork(element_priors(), epoch_factor=sizes.epoch_factor)
         n_trees = sizes.n_trees_beside
     members |= {
         "trees": Forest(n_trees),
@@ -90,10 +90,10 @@ def default_members(
 
 
 @cache
-def element_vectors() -> Array:
-    """Return what the pair network first knows of each element: its properties and its places."""
-    places = [load_table(name).coordinates for name in ("standard", "cone", "square")]
-    known = pd.concat([element_properties(None), *places], axis=1, ignore_index=True).dropna()
+def element_priors() -> Array:
+    """Return what the pair network first knows of each element: its properties and positions."""
+    positions = [load_table(name).coordinates for name in ("standard", "cone", "square")]
+    known = pd.concat([element_properties(None), *positions], axis=1, ignore_index=True).dropna()
     # The heaviest elements have no properties, and start as an average element.
     values = standardized(known).clip(-3, 3).reindex(SYMBOLS, fill_value=0).to_numpy()
     # Many properties say the same. Half whitened, they leave room for the others.

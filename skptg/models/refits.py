@@ -26,7 +26,7 @@ from .features import FeatureMap
 from .property_groups import column_groups
 from .shapley import refuse_structures
 from .stack import Recipe, featurize_fold
-from .validation import validation_folds
+from .validation import validation_splits
 
 _SEED = 0
 #: How many of a fold's held-out rows are scored. Where it has fewer, each is shuffled more often.
@@ -61,8 +61,9 @@ class Refits:
         else:
             self.truth = model.transform.apply(self.observed)[:, None]
         self.weights = np.ones(len(self.truth)) if rows.weights is None else rows.weights
-        plan = validation_folds(self.rows, _SEED, stratify=self.is_class)
-        self._split, self._plan = next(iter(plan.items()))
+        splits = validation_splits(self.rows, _SEED, stratify=self.is_class)
+        self._split = splits[0].kinds[0]
+        self._plan = [fold for kinds, fold in splits if self._split in kinds]
 
     @property
     def metric(self) -> str:

@@ -26,7 +26,7 @@ from .domain import Domain
 from .features import ROWS_PER_STEP, FeatureMap
 from .members import Effort, default_members
 from .training import TrainingRows
-from .validation import BLEND_WEIGHTS, far_folds, validation_folds
+from .validation import Split, far_splits, validation_splits
 
 _SHARE_IN_DOMAIN = 0.95
 
@@ -70,41 +70,33 @@ class Stack(NamedTuple):
         if is_regression and isinstance(recipe.featurizer, PeriodicTableFeaturizer):
             rows, medians, merged = rows.merged(truth[:, 0])
             truth = medians[:, None]
-        options = {"stratify": not is_regression, "is_quick": recipe.effort == "quick"}
-        plan = validation_folds(rows, recipe.seed, **options)
-
         stacker = clone(recipe.stacker)
         if stacker.estimators is None:
             task: Task = "regression" if is_regression else "classification"
             n_compositions = compositions(rows.inputs.batch.fractions).max() + 1
             stacker.estimators = default_members(task, n_compositions, recipe.effort)
+
         featurize = partial(featurize_fold, recipe, conditions, rows, truth)
         features, examples = featurize(np.arange(len(truth)))
-        in_fold = None if ignores_the_sample(recipe.featurizer) else partial(_second, featurize)
-        # Two kinds of split have the same folds where every family is one composition.
-        folds = {id(fold): fold for folds in plan.values() for fold in folds}
-        shares = {id(fold): BLEND_WEIGHTS.get(kind, 1) for kind in plan for fold in plan[kind]}
+        in_fold = None if ignores_the_sample(recipe.featurizer) else lambda on: featurize(on)[1]
+        options = {"stratify": not is_regression, "is_quick": recipe.effort == "quick"}
+        near = validation_splits(rows, recipe.seed, **options)
+        far = far_splits(rows, recipe.seed, **options)
         combined = stacker.cross_fit(
-            examples, [*folds.values()], fold_weights=[*shares.values()], fold_examples=in_fold
+            examples,
+            [split.fold for split in near],
+            fold_weights=[split.blend_weight for split in near],
+            fold_examples=in_fold,
         )
-        results = dict(zip(folds, combined, strict=True))
-        far_plan = far_folds(rows, recipe.seed, **options)
-        far = [fold for folds in far_plan.values() for fold in folds]
-        results |= zip(map(id, far), stacker.cross_predict(examples, far, in_fold), strict=True)
+        combined += stacker.cross_predict(examples, [split.fold for split in far], in_fold)
 
         with one_thread():
             novelty = Novelty.of(examples, recipe.seed)
-            parts = [
-                (
-                    kind,
-                    fold[1],
-                    Prediction(predicted, spread, novelty.of_held_out(examples.X, *fold)),
-                )
-                for kind, folds in (plan | far_plan).items()
-                for fold in folds
-                for predicted, spread in [results[id(fold)]]
+            predictions = [
+                Prediction(*blended, novelty.of_held_out(examples.X, *split.fold))
+                for split, blended in zip(near + far, combined, strict=True)
             ]
-        held_out = _unmerged(parts, merged)
+        held_out = _held_out(near + far, predictions, merged)
         limit = held_out.usual_distance(_SHARE_IN_DOMAIN)
         return cls(features, stacker, domain, novelty, limit), held_out
 
@@ -143,20 +135,18 @@ def featurize_fold(
     return features, Examples(X, truth, rows.weights, features.roles, rows.inputs.batch.fractions)
 
 
-def _second(function: Any, train: Indices) -> Examples:
-    return function(train)[1]
-
-
 def _joined(parts: list[Prediction]) -> Prediction:
     return Prediction(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _unmerged(parts: list[tuple[str, Indices, Prediction]], merged: Indices) -> HeldOut:
+def _held_out(splits: list[Split], predictions: list[Prediction], merged: Indices) -> HeldOut:
     """Join the folds, with an entry for every measurement of a row and not only their median."""
-    kinds, rows, predictions = [], [], []
-    for kind, test, prediction in parts:
-        positions = pd.Index(test).get_indexer(merged)
-        rows.append(np.flatnonzero(positions >= 0))
-        kinds.append(np.full(len(rows[-1]), kind))
-        predictions.append(prediction.take(positions[rows[-1]]))
-    return HeldOut(np.concatenate(kinds), np.concatenate(rows), _joined(predictions))
+    kinds, rows, parts = [], [], []
+    for split, prediction in zip(splits, predictions, strict=True):
+        positions = pd.Index(split.fold[1]).get_indexer(merged)
+        tested = np.flatnonzero(positions >= 0)
+        for kind in split.kinds:
+            kinds.append(np.full(len(tested), kind))
+            rows.append(tested)
+            parts.append(prediction.take(positions[tested]))
+    return HeldOut(np.concatenate(kinds), np.concatenate(rows), _joined(parts))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,6 @@ from skptg.model_selection.folds import deal
 
 from .training import FEWEST_ROWS, TrainingRows
 
-#: A new family's errors are the larger and the noisier, and would otherwise decide the blend.
-BLEND_WEIGHTS = {"family": 1 / 3}
 _N_FOLDS = 5
 _FEWEST_FOLDS = 3
 # With many rows, each fold holds out about this many, and only the first few folds are used.
@@ -26,9 +25,21 @@ _FAR_ROWS = 1500
 _FEWEST_FOR_FAR = 20
 
 
-def validation_folds(
+class Split(NamedTuple):
+    """A fold, and its kinds of split: two, where every family is one composition."""
+
+    kinds: tuple[str, ...]
+    fold: Fold
+
+    @property
+    def blend_weight(self) -> float:
+        """A new family's errors are the larger and the noisier, so they count for less."""
+        return 1 / 3 if self.kinds == ("family",) else 1
+
+
+def validation_splits(
     rows: TrainingRows, seed: int, *, stratify: bool, is_quick: bool = False
-) -> dict[str, list[Fold]]:
+) -> list[Split]:
     """Return folds that hold out whole families, and then folds that hold out compositions.
 
     The user's groups stay whole in every fold. With too few compositions to hold any out, the only
@@ -46,13 +57,17 @@ def validation_folds(
         kinds = {kind: _within(groups, related, labels) for kind, related in kinds.items()}
     folds = partial(_folds, labels=labels, seed=seed, is_quick=is_quick)
     if len(kinds) == 2 and len(np.unique(kinds["family"])) == len(np.unique(kinds["composition"])):
-        return dict.fromkeys(kinds, folds(kinds["composition"], fewest=2))
-    return {kind: folds(related, fewest=3 - len(kinds)) for kind, related in kinds.items()}
+        return [Split(tuple(kinds), fold) for fold in folds(kinds["composition"], fewest=2)]
+    return [
+        Split((kind,), fold)
+        for kind, related in kinds.items()
+        for fold in folds(related, fewest=3 - len(kinds))
+    ]
 
 
-def far_folds(
+def far_splits(
     rows: TrainingRows, seed: int, *, stratify: bool, is_quick: bool = False
-) -> dict[str, list[Fold]]:
+) -> list[Split]:
     """Return folds that hold out clusters and elements, from a sample of the rows if they are many.
 
     A kind is left out where the rows are too few, or too much alike, for it.
@@ -60,18 +75,18 @@ def far_folds(
     sample = np.sort(np.random.default_rng(seed).permutation(len(rows.inputs))[:_FAR_ROWS])
     batch, labels = rows.inputs.batch[sample], rows.target.to_numpy()
     if grouping.compositions(batch.fractions).max() + 1 < _FEWEST_FOR_FAR:
-        return {}
-    plan: dict[str, list[Fold]] = {}
+        return []
+    splits = []
     for kind, n_used in {"cluster": _N_FOLDS, "element": 3}.items():
         with suppress(ValueError):
             folds = list(CompositionKFold(_N_FOLDS, kind, random_state=seed).split(batch))
-            plan[kind] = [
-                (sample[train], sample[test])
+            splits += [
+                Split((kind,), (sample[train], sample[test]))
                 for train, test in folds[: n_used // (1 + is_quick)]
                 if len(train) >= FEWEST_ROWS
                 and (not stratify or {*labels[sample[train]]} == {*labels})
             ]
-    return {kind: folds for kind, folds in plan.items() if folds}
+    return splits
 
 
 def _within(groups: Indices, related: Indices, labels: np.ndarray | None) -> Indices:

@@ -10,7 +10,7 @@ from skptg import PeriodicTableFeaturizer, PeriodicTableRegressor, load_model
 from skptg.datasets import load_elements
 from skptg.ensemble import PairNetwork
 from skptg.ensemble.learners.base import Role
-from skptg.models.members import element_vectors
+from skptg.models.members import element_priors
 
 METALS = ["Li", "Na", "K", "Cs", "Be", "Mg", "Ca", "Ba", "Al", "Ti", "Fe", "Cu", "Zn", "Ag", "Au"]
 ANIONS = ["F", "Cl", "Br", "I", "O", "S", "Se", "Te"]
@@ -29,7 +29,7 @@ def salts(metals):
 
 
 def regressor(**options):
-    member = PairNetwork(element_vectors(), width=32, n_rounds=1, epoch_factor=1.2)
+    member = PairNetwork(element_priors(), width=32, n_rounds=1, epoch_factor=1.2)
     return PeriodicTableRegressor(estimators=[("pairs", member)], random_state=0, **options)
 
 

@@ -5,7 +5,7 @@ from skptg import PeriodicTableClassifier, PeriodicTableRegressor
 from skptg.chemistry.elements import SYMBOLS
 from skptg.datasets import load_formation_enthalpies
 from skptg.models import default_members
-from skptg.models.members import element_vectors
+from skptg.models.members import element_priors
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,6 @@ def test_an_unknown_effort_is_refused(kind):
     ("symbol", "alike"), [("Rb", {"K", "Cs"}), ("Br", {"Cl", "I"}), ("Zr", {"Ti", "Hf"})]
 )
 def test_an_element_starts_nearest_to_one_of_its_group(symbol, alike):
-    vectors = element_vectors()
+    vectors = element_priors()
     distances = np.linalg.norm(vectors - vectors[SYMBOLS.index(symbol)], axis=1)
     assert SYMBOLS[distances.argsort()[1]] in alike

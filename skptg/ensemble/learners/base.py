@@ -1,7 +1,7 @@
 """What the learners share: scikit-learn's contract, and the roles of columns."""
 
 from enum import IntEnum
-from typing import Literal, Self, get_args
+from typing import ClassVar, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,6 +61,11 @@ def candidate_columns(roles: Indices, columns: Columns) -> Indices:
 class Learner(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A regressor that can give several outputs for one fit, all of which a stacker may use."""
 
+    #: Whether a stacker puts the fractions of all the elements before the other columns of X.
+    takes_fractions: ClassVar[bool] = False
+    #: The role of the columns without which a stacker leaves this learner out.
+    needs_role: ClassVar[Role | None] = None
+
     def fit(
         self,
         X: ArrayLike,
@@ -103,4 +108,16 @@ class Learner(MultiOutputMixin, RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _predict(self, X: Features) -> dict[str, Array]:
+        raise NotImplementedError
+
+
+class PoolingLearner(Learner):
+    """A learner that is slow to fit, and whose fits to different rows are worth averaging."""
+
+    def pool(self, other: Self) -> None:
+        """Add a copy that was fitted to the same columns. The prediction is then their mean."""
+        raise NotImplementedError
+
+    def shortened(self) -> Self:
+        """Return an unfitted copy that trains for less time."""
         raise NotImplementedError

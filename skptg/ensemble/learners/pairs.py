@@ -1,24 +1,26 @@
 """The member that learns each element's coordinates for the property."""
 
 from numbers import Integral, Real
+from typing import Self
 from zlib import crc32
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.base import clone
 from sklearn.utils import check_scalar
 
 from skptg._support.types import Array, Features, Indices, Seed
 from skptg.networks.pairs import initial_pair_network, pair_network, pair_outputs
 from skptg.networks.training import train
 
-from .base import Learner, Role
+from .base import PoolingLearner, Role
 from .network import input_scaling
 
 _MANY_ROWS = 10_000
 _MOST_ROWS_SHOWN = 1_300_000
 
 
-class PairNetwork(Learner):
+class PairNetwork(PoolingLearner):
     """A network that learns each element's coordinates, and pools the elements pair by pair.
 
     The first columns of X are the fractions of the elements, one for each row of `properties`. A
@@ -45,6 +47,8 @@ class PairNetwork(Learner):
         prediction. There is one, until `pool` adds more.
     """
 
+    takes_fractions = True
+
     def __init__(
         self,
         properties: Array | None = None,
@@ -60,9 +64,13 @@ class PairNetwork(Learner):
         self.epoch_factor = epoch_factor
         self.random_state = random_state
 
-    def pool(self, other: "PairNetwork") -> None:
+    def pool(self, other: Self) -> None:
         """Add the networks of a copy that was fitted to other rows of the same columns."""
         self.networks_ += other.networks_
+
+    def shortened(self) -> Self:
+        """Return an unfitted copy that trains for half of the epochs."""
+        return clone(self).set_params(epoch_factor=self.epoch_factor / 2)
 
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator

@@ -27,6 +27,7 @@ class TransferForest(Forest):
     """
 
     columns = "estimates"
+    needs_role = Role.ESTIMATE
 
     def __init__(self, n_trees: int | None = None, *, random_state: Seed = None) -> None:
         self.n_trees = n_trees
