@@ -12,7 +12,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skptg._support.types import Array, Indices
 
-from .learners.base import Learner
+from .learners.base import Learner, PoolingLearner
 
 
 class Examples(NamedTuple):
@@ -90,19 +90,36 @@ def _kind(estimator: BaseEstimator) -> str:
 
 def fit_member(member: BaseEstimator, examples: Examples) -> BaseEstimator:
     """Return a fitted copy. For classes, a regressor learns their columns of 0 and 1."""
-    X, truth, weights, roles, fractions = examples
-    X = _columns_for(member, X, fractions)
+    X, y = _columns_for(member, examples.X, examples.fractions), _target_for(member, examples.truth)
+    roles, weights = examples.roles, examples.sample_weight
     roles = None if roles is None else np.pad(roles, (X.shape[1] - len(roles), 0))
-    if is_classifier(member):
-        y = truth.argmax(axis=1)
-    else:
-        y = truth if truth.shape[1] > 2 else truth[:, -1]
     options: dict[str, Any] = {"roles": roles} if isinstance(member, Learner) else {}
     if weights is not None:
         options[_weight_parameter(member)] = weights
     # The weights go straight to the step that takes them, whatever the user's routing is.
     with config_context(enable_metadata_routing=False):
         return clone(member).fit(X, y, **options)
+
+
+def pool_member(member: PoolingLearner, others: list[PoolingLearner], examples: Examples) -> None:
+    """Give a member that was fitted to all the examples the other fits of its kind."""
+    X = _columns_for(member, examples.X, examples.fractions)
+    member.pool(others, X, _target_for(member, examples.truth), examples.sample_weight)
+
+
+def used_columns(member: BaseEstimator, n_columns: int) -> Indices:
+    """Return the columns of the examples' X that a fitted member's outputs depend on."""
+    if not isinstance(member, Learner):
+        return np.arange(n_columns)
+    # Any fractions come before those columns.
+    positions = member.used_columns() - (member.n_features_in_ - n_columns)
+    return positions[positions >= 0]
+
+
+def _target_for(member: BaseEstimator, truth: Array) -> Array:
+    if is_classifier(member):
+        return truth.argmax(axis=1)
+    return truth if truth.shape[1] > 2 else truth[:, -1]
 
 
 def _columns_for(member: BaseEstimator, X: Array, fractions: csr_array | None) -> Array:

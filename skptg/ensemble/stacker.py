@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, clone
 
@@ -15,7 +16,15 @@ from skptg._support.types import Array, Fold, Indices, Seed
 
 from .combiners import RULES, Blend, Evidence
 from .learners.base import DRAWS, Learner, PoolingLearner
-from .members import Examples, NamedMembersMixin, fit_member, member_outputs, named_members
+from .members import (
+    Examples,
+    NamedMembersMixin,
+    fit_member,
+    member_outputs,
+    named_members,
+    pool_member,
+    used_columns,
+)
 from .out_of_fold import out_of_fold
 from .probabilities import Calibrator
 
@@ -40,7 +49,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
 
     For classes, each output first becomes probabilities by a logistic regression. The members that
     the combiner uses are then fitted again, to all the rows. One that pools, such as
-    `PairNetwork`, is fitted twice and keeps its folds' fits too, since their mean is better than any one.
+    `PairNetwork`, is fitted twice and takes in its folds' fits too, since their mean is better
+    than any one.
 
     Parameters
     ----------
@@ -89,6 +99,7 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         weights: Array | None = None,
         fold_weights: Sequence[float] | None = None,
         fold_examples: Callable[[Indices], Examples] | None = None,
+        least_gain: float = 0,
     ) -> list[Combined]:
         """Fit, and return a blend of each fold's test rows that took no part in choosing it.
 
@@ -104,6 +115,8 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         fold_examples : callable, optional
             Returns all the rows as featurized from the given training rows alone. It is needed if
             the featurizer learns.
+        least_gain : float, default=0
+            Members that together lower a blend's error by less than this share are left out.
         """
         if self.rule not in RULES:
             raise ValueError(f"Unknown rule {self.rule!r}. Choose from {', '.join(RULES)}.")
@@ -125,15 +138,18 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         by_fold = [self._stack(outputs, keys) for outputs in held_out]
         evidence = Evidence(np.vstack(by_fold), examples.X[rows], truth, weights, seed)
         chosen = self._choose(evidence, keys)
+        if least_gain:
+            chosen = _pruned(evidence, chosen, np.array([name for name, _ in keys]), least_gain)
         self.outputs_ = [keys[position] for position in chosen]
-        self.rule_ = self._fit_rule(replace(evidence, outputs=evidence.outputs[:, chosen]))
+        self.rule_ = self._fit_rule(evidence.take(chosen))
 
         # The first forest stays in any case, since its spread sets the width of intervals.
         forests = [name for name in members if DRAWS in held_out[0][name]]
         kept = list(dict.fromkeys([*forests[:1], *(name for name, _ in self.outputs_)]))
-        self._fit_members({name: members[name] for name in kept}, examples, seed)
         # Features that were learned in a fold are not those of new rows.
-        self._pool([] if fold_examples else fold_fits)
+        fold_fits = [] if fold_examples else fold_fits
+        self._fit_members({name: members[name] for name in kept}, fold_fits, examples, seed)
+        self._favour_pooled({name for name, _ in fold_fits})
 
         combined = []
         for (_, test), outputs, stacked in zip(folds, held_out, by_fold, strict=True):
@@ -158,35 +174,41 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         return [self._combine(outputs, examples.X[test]) for outputs, (_, test) in pairs]
 
     def combine(self, X: Array, fractions: csr_array | None = None) -> Combined:
-        """Return the predictions for new rows."""
+        """Return the predictions for new rows, with their spread."""
+        return self._combine(self._outputs(self.members_, X, fractions), X)
+
+    def predict_blend(self, X: Array, fractions: csr_array | None = None) -> Array:
+        """Return the predictions alone, which spares any forest that only gives the spread."""
+        outputs = self._outputs({name for name, _ in self.outputs_}, X, fractions)
+        return self.rule_(self._stack(outputs, self.outputs_), X)
+
+    def blend_columns(self, n_columns: int) -> Indices:
+        """Return the columns of X that `predict_blend` depends on."""
+        used = [used_columns(self.members_[name], n_columns) for name in dict(self.outputs_)]
+        return np.unique(np.concatenate(used))
+
+    def _outputs(self, names: Iterable[str], X: Array, fractions: csr_array | None) -> Outputs:
         with one_thread():
-            outputs = {
-                name: member_outputs(one, X, fractions) for name, one in self.members_.items()
-            }
-            return self._combine(outputs, X)
+            return {name: member_outputs(self.members_[name], X, fractions) for name in names}
 
     def _fit_members(
-        self, members: dict[str, BaseEstimator], examples: Examples, seed: int
+        self, members: dict[str, BaseEstimator], fold_fits: FoldFits, examples: Examples, seed: int
     ) -> None:
-        # A second network gains more than longer training, and keeps a second core busy.
-        twins = [
-            (name, clone(one).set_params(random_state=seed ^ 1))
-            for name, one in members.items()
-            if isinstance(one, PoolingLearner)
-        ]
-        calls = [(one, examples) for _, one in [*twins, *members.items()]]
+        # A second fit gains more than longer training, and keeps a second core busy.
+        pooling = [name for name, one in members.items() if isinstance(one, PoolingLearner)]
+        twins = [clone(members[name]).set_params(random_state=seed ^ 1) for name in pooling]
+        calls = [(one, examples) for one in [*twins, *members.values()]]
         fitted = run_all(fit_member, calls, self.n_jobs, self._title("Fitting"))
         self.members_ = dict(zip(members, fitted[len(twins) :], strict=True))
-        for (name, _), twin in zip(twins, fitted, strict=False):
-            self.members_[name].pool(twin)
+        for name, twin in zip(pooling, fitted, strict=False):
+            others = [twin, *(fit for owner, fit in fold_fits if owner == name)]
+            with one_thread():
+                pool_member(self.members_[name], others, examples)
 
-    def _pool(self, fold_fits: FoldFits) -> None:
-        """Keep the folds' fits, and allow for their mean being better than the validated ones."""
-        for name, fit in fold_fits:
-            if name in self.members_:
-                self.members_[name].pool(fit)
-        if fold_fits and isinstance(self.rule_, Blend):
-            is_pooled = [name in dict(fold_fits) for name, _ in self.outputs_]
+    def _favour_pooled(self, names: set[str]) -> None:
+        """Allow for the mean of a member's fits being better than the single, validated ones."""
+        if names and isinstance(self.rule_, Blend):
+            is_pooled = [name in names for name, _ in self.outputs_]
             weights = self.rule_.weights * np.where(is_pooled, _POOLED_ODDS, 1)
             self.rule_ = Blend(weights / weights.sum())
 
@@ -245,6 +267,20 @@ class Stacker(NamedMembersMixin, BaseEstimator):
 def output_label(member: str, output: str) -> str:
     """Return what users see as the name of one of a member's outputs."""
     return f"{member}, {output}" if output else member
+
+
+def _pruned(evidence: Evidence, chosen: Indices, owners: np.ndarray, least_gain: float) -> Indices:
+    """Drop whole members, the lightest first, while the blend's error rises by under that share."""
+    blend = Blend.of(evidence.take(chosen))
+    most_error = (1 + least_gain) * blend.error(evidence.take(chosen))
+    for name in pd.Series(blend.weights).groupby(owners[chosen]).sum().sort_values().index[:-1]:
+        others = np.flatnonzero(np.isin(owners, owners[chosen]) & (owners != name))
+        if not len(others):
+            continue
+        blend = Blend.of(evidence.take(others))
+        if blend.error(evidence.take(others)) < most_error:
+            chosen = others[blend.weights > 0]
+    return chosen
 
 
 def _fit_predict(

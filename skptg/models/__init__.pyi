@@ -1,5 +1,3 @@
-from .base import UnseenConditionWarning as UnseenConditionWarning
-from .base import UnseenElementWarning as UnseenElementWarning
 from .classifier import PeriodicTableClassifier as PeriodicTableClassifier
 from .knn.classifier import KNNElementClassifier as KNNElementClassifier
 from .knn.report import KNNReport as KNNReport
@@ -8,3 +6,5 @@ from .members import default_members as default_members
 from .migration import from_pickle as from_pickle
 from .regressor import PeriodicTableRegressor as PeriodicTableRegressor
 from .storage import load_model as load_model
+from .unseen import UnseenConditionWarning as UnseenConditionWarning
+from .unseen import UnseenElementWarning as UnseenElementWarning

@@ -24,21 +24,13 @@ from skptg.ensemble.members import NamedMembersMixin
 from skptg.ensemble.stacker import Stacker
 
 from . import evidence
-from .domain import elements_outside
 from .members import Effort, check_effort, default_members
 from .refits import Refits
 from .shapley import explain_rows
 from .stack import Recipe
 from .substitutions import substituted
 from .training import TrainingRows, rows_by_target
-
-
-class UnseenElementWarning(UserWarning):
-    """A composition holds an element that no training row had."""
-
-
-class UnseenConditionWarning(UserWarning):
-    """A condition is missing, or has a value, as it had in no training row."""
+from .unseen import elements_outside, warn_of_the_unseen
 
 
 class ReadyModel(NamedMembersMixin, BaseEstimator):
@@ -267,7 +259,9 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
 
     def unseen_elements(self, X: Any) -> list[list[str]]:
         """Return, for each composition, its elements that no training row had."""
-        return elements_outside(self._read(X).batch.fractions, self.elements_)
+        batch = self._read(X).batch
+        outside = elements_outside(batch.fractions, self.elements_)
+        return [outside.get(row, []) for row in range(len(batch))]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file that `skptg.load_model` reads, whole or not at all.
@@ -347,7 +341,7 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         inputs = self._read(X)
         pairs = [(one, one.stack.features.conditions.read(inputs)) for one in self.models_]
         for model, read in pairs if warn else ():
-            _warn_of_the_unseen(model, read)
+            warn_of_the_unseen(model.stack, read)
         return pairs
 
     def _mean_score(self, metric: Callable[..., float], X: Any, y: Any, weights: Any) -> float:
@@ -359,18 +353,11 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
         by_name = {rows.target.name: rows for rows in by_target}
         if by_name.keys() == set(self.targets_):
             by_target = [by_name[name] for name in self.targets_]
-        return float(
-            np.mean(
-                [
-                    metric(
-                        rows.target,
-                        model.predict(model.stack.features.conditions.read(rows.inputs)),
-                        sample_weight=rows.weights,
-                    )
-                    for model, rows in zip(self.models_, by_target, strict=True)
-                ]
-            )
-        )
+        scores = []
+        for model, rows in zip(self.models_, by_target, strict=True):
+            predicted = model.predict(model.stack.features.conditions.read(rows.inputs))
+            scores.append(metric(rows.target, predicted, sample_weight=rows.weights))
+        return float(np.mean(scores))
 
     def _by_target(self, values: Sequence[Any], container: Callable[[Any], Any]) -> Any:
         """Return the only target's value, or else all of them by name."""
@@ -386,23 +373,3 @@ class ReadyModel(NamedMembersMixin, BaseEstimator):
 
     def _rows_by_target(self, frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         return self._by_target(frames, lambda by_name: pd.concat(by_name, names=["target"]))
-
-
-def _warn_of_the_unseen(model: Any, inputs: Inputs) -> None:
-    by_row = elements_outside(inputs.batch.fractions, model.stack.domain.elements)
-    if unseen := [symbols for symbols in by_row if symbols]:
-        warnings.warn(
-            f"{len(unseen):,} of {len(inputs):,} compositions hold elements that training never "
-            f"saw ({', '.join(sorted(set().union(*unseen)))}). unseen_elements lists them by row.",
-            UnseenElementWarning,
-            stacklevel=4,
-        )
-    unknown = model.stack.features.conditions.unknown(inputs.conditions)
-    if n_rows := np.count_nonzero(unknown.any(axis=1)):
-        names = unknown.columns[unknown.any()].tolist()
-        warnings.warn(
-            f"In {n_rows:,} of {len(inputs):,} rows, one of {names} is missing or has a value "
-            "that training never saw. They are predicted as for a typical value.",
-            UnseenConditionWarning,
-            stacklevel=4,
-        )

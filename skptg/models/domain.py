@@ -1,6 +1,6 @@
 """What a model keeps of its training rows, to say where a new row stands among them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -99,12 +99,3 @@ def formula_texts(batch: Batch) -> np.ndarray:
             (amounts,) = Batch(batch.fractions[[row]], {}, [None], [0], "weight").in_atoms()
         texts[row] = format_formula({str(key): float(value) for key, value in amounts.items()})
     return texts
-
-
-def elements_outside(fractions: csr_array, known: Collection[str]) -> list[list[str]]:
-    """Return, for each composition, its elements that are not `known`."""
-    terms = np.flatnonzero(np.isin(SYMBOLS, list(known), invert=True)[fractions.indices])
-    outside: list[list[str]] = [[] for _ in range(fractions.shape[0])]
-    for term, row in zip(terms, fractions.indptr.searchsorted(terms, "right") - 1, strict=True):
-        outside[row].append(SYMBOLS[fractions.indices[term]])
-    return outside

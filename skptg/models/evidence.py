@@ -9,8 +9,8 @@ from sklearn.utils import check_scalar
 from skptg._support.types import Array
 from skptg.chemistry.inputs import Inputs
 
-from .domain import elements_outside
 from .stack import Stack
+from .unseen import elements_outside
 
 
 def evidence(stack: Stack, inputs: Inputs, distance: Array) -> dict[str, np.ndarray]:
@@ -18,9 +18,8 @@ def evidence(stack: Stack, inputs: Inputs, distance: Array) -> dict[str, np.ndar
     domain, encoder = stack.domain, stack.features.conditions
     in_training = domain.in_training(inputs)
     reasons = np.full(len(inputs), "", object)
-    for row, symbols in enumerate(elements_outside(inputs.batch.fractions, domain.elements)):
-        if symbols:
-            reasons[row] = f"; no {' or '.join(symbols)} in training"
+    for row, symbols in elements_outside(inputs.batch.fractions, domain.elements).items():
+        reasons[row] = f"; no {' or '.join(symbols)} in training"
     for condition in encoder.columns:
         doubts = condition.doubts(inputs.conditions[condition.name])
         reasons[doubts != ""] += "; " + doubts[doubts != ""]

@@ -1,5 +1,6 @@
 """Formula and conditions to the numbers that a model's members see."""
 
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -90,6 +91,21 @@ class FeatureMap(NamedTuple):
         owners = np.repeat(np.arange(len(sizes)), sizes)[positions]
         shares = np.bincount(owners, importance[is_condition], len(sizes))
         return np.where(np.isin(np.arange(len(sizes)), owners), shares, 1)
+
+    def only_for(self, used: Indices) -> Self:
+        """Return a map that is right in the `used` columns, and skips the blocks that have none."""
+        if not isinstance(self.featurizer, list):
+            return self
+        sizes = [*(len(block.labels) for block in self.featurizer), len(self.conditions.labels)]
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        # The conditions stay, and so does the first block, so that there is always one.
+        is_kept = np.isin(np.arange(len(sizes)), [0, len(sizes) - 1, *owners[self.columns[used]]])
+        positions = np.cumsum(is_kept[owners]) - 1
+        return self._replace(
+            featurizer=list(compress(self.featurizer, is_kept)),
+            n_descriptors=positions[self.n_descriptors - 1] + 1,
+            columns=positions[self.columns],
+        )
 
     def transform(self, inputs: Inputs) -> Features:
         """Return the features of one or more rows, whose conditions have been read."""

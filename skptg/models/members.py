@@ -34,13 +34,20 @@ class _Sizes(NamedTuple):
     n_boosted: int | None
     #: The most rows that the kernels take, since their cost is cubic.
     kernel_rows: int
+    #: Whether a little accuracy is traded for faster prediction.
+    is_lean: bool
 
 
 _EFFORTS = {
-    "quick": _Sizes(5000, 0.2, 32, 16, 40, 1500),
-    "normal": _Sizes(2000, 1, None, 96, None, 4000),
-    "thorough": _Sizes(200, 3, None, None, None, 8000),
+    "quick": _Sizes(5000, 0.2, 32, 16, 40, 1500, True),
+    "normal": _Sizes(2000, 1, None, 96, None, 4000, True),
+    "thorough": _Sizes(200, 3, None, None, None, 8000, False),
 }
+
+# Beyond this, distilling the networks into one would take several minutes.
+_MOST_DISTILLED = 25_000
+# With this many compositions, validation can measure small gains, and the members are slow to predict.
+_PRUNED_FROM, _LEAST_GAIN = 2000, 0.01
 
 
 def check_effort(effort: Effort) -> Effort:
@@ -48,6 +55,11 @@ def check_effort(effort: Effort) -> Effort:
     if not isinstance(effort, str) or effort not in _EFFORTS:
         raise ValueError(f"effort must be 'quick', 'normal' or 'thorough', not {effort!r}.")
     return effort
+
+
+def least_gain(n_compositions: int, effort: Effort) -> float:
+    """Return the share of the error that members must remove to stay in the blend."""
+    return _LEAST_GAIN if _EFFORTS[effort].is_lean and n_compositions >= _PRUNED_FROM else 0
 
 
 def default_members(
@@ -74,7 +86,10 @@ def default_members(
     n_trees = sizes.n_trees
     if n_compositions >= sizes.network_from:
         # It is the slowest, so it starts first and the others fill the idle cores.
-        members["pairs"] = PairNetwork(element_priors(), epoch_factor=sizes.epoch_factor)
+        distil = sizes.is_lean and n_compositions <= _MOST_DISTILLED
+        members["pairs"] = PairNetwork(
+            element_priors(), epoch_factor=sizes.epoch_factor, distil=bool(distil)
+        )
         n_trees = sizes.n_trees_beside
     members |= {
         "trees": Forest(n_trees),

@@ -151,9 +151,8 @@ def _property_model(state: dict[str, Any]) -> PropertyModel:
         None,
         none,
     )
-    stack = Stack(
-        features, stacker, Domain(state["elements_"], state["_keys"], *no_rows), None, np.inf
-    )
+    domain = Domain(state["elements_"], state["_keys"], *no_rows)
+    stack = Stack(features, stacker, np.arange(len(columns)), domain, None, np.inf)
     # Its half-widths were a score times the sum of a constant and the trees' spread.
     coefficients = np.array([calibration.least_scatter, 1, 0])
     intervals = Intervals(
@@ -209,7 +208,8 @@ def _stacker(committee: Any, weights: dict[str, float], n_features: int) -> Stac
         members[f"kernels {number}"] = _fitted(
             KernelModels(),
             columns_=np.arange(n_features),
-            points_=old.points,
+            points_=old.points * old.weights.astype(float),
+            axes_=None,
             scales_=old.weights,
             models_=models,
         )

@@ -184,7 +184,7 @@ class Refits:
         return forest.predict(new).reshape(len(new), -1)
 
     def _held_out_errors(self, fold: _Fold, X: Array, fractions: csr_array, rows: Indices) -> Array:
-        blend = fold.stacker.combine(X, fractions).predicted
+        blend = fold.stacker.predict_blend(X, fractions)
         return self._errors(self.model.calibrator(blend) if self.is_class else blend, rows)
 
     def _errors(self, predicted: Array, rows: Indices) -> Array:

@@ -60,7 +60,7 @@ class PropertyModel(NamedTuple):
 
     def predict(self, inputs: Inputs) -> Array:
         """Return the predictions."""
-        predicted = self.stack.predict(inputs, measure=False).predicted[:, 0]
+        predicted = self.stack.predict_blend(inputs)[:, 0]
         return self.transform.invert(self.transform.clip(predicted))
 
     def answer(self, inputs: Inputs, coverage: float) -> tuple[dict[str, Array], Array]:

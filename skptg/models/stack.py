@@ -1,5 +1,6 @@
 """What both ready models fit for each target: featurizer and conditions, then the stacker."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -24,7 +25,7 @@ from skptg.model_selection.groups import compositions
 from .conditions import Conditions
 from .domain import Domain
 from .features import ROWS_PER_STEP, FeatureMap
-from .members import Effort, default_members
+from .members import Effort, default_members, least_gain
 from .training import TrainingRows
 from .validation import Split, far_splits, validation_splits
 
@@ -47,6 +48,8 @@ class Stack(NamedTuple):
 
     features: FeatureMap
     stacker: Stacker
+    #: The columns that the blend depends on. The evidence needs them all.
+    blend_columns: Indices
     domain: Domain
     #: None in a model that was migrated from a pickle.
     novelty: Novelty | None
@@ -71,9 +74,9 @@ class Stack(NamedTuple):
             rows, medians, merged = rows.merged(truth[:, 0])
             truth = medians[:, None]
         stacker = clone(recipe.stacker)
+        n_compositions = compositions(rows.inputs.batch.fractions).max() + 1
         if stacker.estimators is None:
             task: Task = "regression" if is_regression else "classification"
-            n_compositions = compositions(rows.inputs.batch.fractions).max() + 1
             stacker.estimators = default_members(task, n_compositions, recipe.effort)
 
         featurize = partial(featurize_fold, recipe, conditions, rows, truth)
@@ -87,40 +90,53 @@ class Stack(NamedTuple):
             [split.fold for split in near],
             fold_weights=[split.blend_weight for split in near],
             fold_examples=in_fold,
+            least_gain=least_gain(n_compositions, recipe.effort),
         )
         combined += stacker.cross_predict(examples, [split.fold for split in far], in_fold)
 
         with one_thread():
             novelty = Novelty.of(examples, recipe.seed)
             predictions = [
-                Prediction(*blended, novelty.of_held_out(examples.X, *split.fold))
-                for split, blended in zip(near + far, combined, strict=True)
+                Prediction(predicted, spread, novelty.of_held_out(examples.X, *split.fold))
+                for split, (predicted, spread) in zip(near + far, combined, strict=True)
             ]
         held_out = _held_out(near + far, predictions, merged)
         limit = held_out.usual_distance(_SHARE_IN_DOMAIN)
-        return cls(features, stacker, domain, novelty, limit), held_out
+        used = stacker.blend_columns(len(features.columns))
+        return cls(features, stacker, used, domain, novelty, limit), held_out
 
-    def predict(self, inputs: Inputs, *, measure: bool = True) -> Prediction:
-        """Return the predictions for rows whose conditions have been read.
+    def predict(self, inputs: Inputs) -> Prediction:
+        """Return predictions, spreads and distances for rows whose conditions have been read."""
+        if not len(inputs):
+            return Prediction(self.predict_blend(inputs), np.empty(0), np.empty(0))
+        with one_thread():
+            return _joined([self._predict(step) for step in _steps(inputs)])
 
-        Unless `measure`, the distances are left at zero, which saves time.
-        """
+    def predict_blend(self, inputs: Inputs) -> Array:
+        """Return the predictions alone, which takes less time."""
         if not len(inputs):
             calibrators = self.stacker.calibrators_.values()
-            width = max((len(one.intercepts) for one in calibrators), default=1)
-            return Prediction(np.empty((0, width)), np.empty(0), np.empty(0))
+            return np.empty((0, max((len(one.intercepts) for one in calibrators), default=1)))
+        features = self.features.only_for(self.blend_columns)
         with one_thread():
-            steps = gen_batches(len(inputs), ROWS_PER_STEP)
-            return _joined([self._predict(inputs[rows], measure) for rows in steps])
+            parts = [
+                self.stacker.predict_blend(features.transform(step), step.batch.fractions)
+                for step in _steps(inputs)
+            ]
+        return np.vstack(parts)
 
-    def _predict(self, inputs: Inputs, measure: bool) -> Prediction:
+    def _predict(self, inputs: Inputs) -> Prediction:
         X, distance = self.features.transform(inputs), np.zeros(len(inputs))
-        if measure and self.novelty is not None:
+        if self.novelty is not None:
             # An unknown condition is as far off as two training rows are from each other in it.
             unknown = self.features.conditions.unknown(inputs.conditions).to_numpy()
             shares = self.features.condition_shares(self.novelty.importance)
             distance = np.hypot(self.novelty.of_new(X), np.sqrt(unknown @ shares))
         return Prediction(*self.stacker.combine(X, inputs.batch.fractions), distance)
+
+
+def _steps(inputs: Inputs) -> Iterator[Inputs]:
+    return (inputs[rows] for rows in gen_batches(len(inputs), ROWS_PER_STEP))
 
 
 def featurize_fold(

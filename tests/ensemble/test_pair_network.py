@@ -1,4 +1,5 @@
 import warnings
+from copy import deepcopy
 from itertools import product
 
 import numpy as np
@@ -7,9 +8,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skptg import PeriodicTableFeaturizer, PeriodicTableRegressor, load_model
+from skptg.chemistry.compositions import read_batch
 from skptg.datasets import load_elements
 from skptg.ensemble import PairNetwork
 from skptg.ensemble.learners.base import Role
+from skptg.ensemble.learners.shares import formula_size, has_whole_formula, swapped
 from skptg.models.members import element_priors
 
 METALS = ["Li", "Na", "K", "Cs", "Be", "Mg", "Ca", "Ba", "Al", "Ti", "Fe", "Cu", "Zn", "Ag", "Au"]
@@ -50,8 +53,39 @@ def test_a_trace_of_an_element_changes_next_to_nothing(model):
     assert abs(trace - none) < 1e-3 < abs(much - none)
 
 
-def test_the_networks_of_the_folds_are_kept_and_saved(model, tmp_path):
-    assert len(model.models_[0].stack.stacker.members_["pairs"].networks_) > 5
+def test_one_distilled_network_predicts_as_the_mean_of_several():
+    random = np.random.default_rng(0)
+    properties = random.normal(size=(30, 3))
+    X = np.eye(30)[random.integers(30, size=(2, 900))].transpose(1, 2, 0) @ [1 / 3, 2 / 3]
+    y, known, new = np.abs(X @ properties).sum(axis=1), slice(600), slice(600, None)
+    first, *others = (
+        PairNetwork(properties, width=16, n_rounds=1, random_state=seed).fit(X[known], y[known])
+        for seed in range(4)
+    )
+    each = np.array([network.predict(X[new]) for network in (first, *others)])
+    mean = deepcopy(first).set_params(distil=False).pool(others, X[known], y[known])
+    assert_allclose(mean.predict(X[new]), each.mean(axis=0), atol=1e-5)
+    first.pool(others, X[known], y[known])
+    assert len(first.networks_) == 1
+    error = np.abs(first.predict(X[new]) - y[new]).mean()
+    assert error < np.abs(each - y[new]).mean(axis=1).min()
+
+
+def test_the_size_of_a_formula_is_that_of_its_whole_numbers_and_is_continuous():
+    sizes = {"Fe": 1, "Na2Cl2": 2, "Fe2O3": 5, "Li2V18O39": 59, "Fe0.999999Ni0.000001": 1}
+    fractions = read_batch([*sizes, "La1.85Sr0.15CuO4"]).fractions
+    assert_allclose(65 ** formula_size(fractions), [*sizes.values(), 65], rtol=1e-4)
+    assert has_whole_formula(fractions).tolist() == [True] * 5 + [False]
+
+
+def test_a_swap_changes_one_element_and_keeps_the_sum():
+    fractions = read_batch(["NaCl", "BaTiO3", "Fe"] * 50).fractions
+    changed = swapped(fractions, element_priors(), np.random.default_rng(0))
+    assert_allclose(changed.sum(axis=1), 1)
+    assert_array_equal(((fractions - changed) > 0).sum(axis=1), 1)
+
+
+def test_the_network_is_saved(model, tmp_path):
     model.save(tmp_path / "pairs.skptg")
     X = salts(METALS[:2])[0]
     assert_array_equal(load_model(tmp_path / "pairs.skptg").predict(X), model.predict(X))

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 
 from skptg import PeriodicTableClassifier, PeriodicTableRegressor
 from skptg.chemistry.elements import SYMBOLS
@@ -42,3 +44,13 @@ def test_an_element_starts_nearest_to_one_of_its_group(symbol, alike):
     vectors = element_priors()
     distances = np.linalg.norm(vectors - vectors[SYMBOLS.index(symbol)], axis=1)
     assert SYMBOLS[distances.argsort()[1]] in alike
+
+
+@pytest.mark.parametrize("name", dict(default_members("regression", 10**6)))
+def test_skipping_the_descriptors_that_a_member_does_not_use_changes_nothing(name):
+    formulas, y = (part[::90] for part in load_formation_enthalpies(return_X_y=True))
+    X = pd.DataFrame({"formula": formulas, "T": np.arange(len(y)) % 4})
+    members = [(name, dict(default_members("regression", 10**6, "quick"))[name])]
+    model = PeriodicTableRegressor(estimators=members, effort="quick", random_state=0)
+    model.fit(X, y + X["T"])
+    assert_array_equal(model.predict(X), model.assess(X)["predicted"])

@@ -1,5 +1,6 @@
 """What the learners share: scikit-learn's contract, and the roles of columns."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import ClassVar, Literal, Self, get_args
 
@@ -74,23 +75,10 @@ class Learner(MultiOutputMixin, RegressorMixin, BaseEstimator):
         roles: Indices | None = None,
     ) -> Self:
         """Fit to one or more columns of `y`. `roles` gives each column of `X` a `Role`."""
-        values, target = validate_data(
-            self, X, y, dtype=np.float32, order="C", multi_output=True, y_numeric=True
-        )
-        weights = (
-            np.ones(len(values)) if sample_weight is None else np.asarray(sample_weight, float)
-        )
-        if weights.shape != (len(values),) or not (weights >= 0).all() or not weights.any():
-            raise ValueError(
-                "sample_weight needs a weight from zero up for each row, not all zero."
-            )
-        self.target_shape_ = target.shape[1:]
-        target = target.astype(float).reshape(len(values), -1)
-        if not (kept := weights > 0).all():
-            values, target, weights = values[kept], target[kept], weights[kept]
+        values, target, weights = self._checked(X, y, sample_weight, reset=True)
+        self.target_shape_ = np.asarray(y).shape[1:]
         roles = np.zeros(values.shape[1], np.intp) if roles is None else roles
-        random = np.random.default_rng(draw_seed(getattr(self, "random_state", 0)))
-        self._fit(values, target, weights / weights.mean(), roles, random)
+        self._fit(values, target, weights, roles, self._generator())
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -101,6 +89,32 @@ class Learner(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Return predictions of shape (n_rows, n_targets) by name, and perhaps `DRAWS`."""
         check_is_fitted(self)
         return self._predict(validate_data(self, X, dtype=np.float32, reset=False))
+
+    def used_columns(self) -> Indices:
+        """Return the positions of the columns that predictions depend on."""
+        return np.arange(self.n_features_in_)
+
+    def _checked(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, *, reset: bool
+    ) -> tuple[Features, Array, Array]:
+        """Return the rows of positive weight, with `y` as columns and weights that average 1."""
+        values, target = validate_data(
+            self, X, y, reset=reset, dtype=np.float32, order="C", multi_output=True, y_numeric=True
+        )
+        weights = (
+            np.ones(len(values)) if sample_weight is None else np.asarray(sample_weight, float)
+        )
+        if weights.shape != (len(values),) or not (weights >= 0).all() or not weights.any():
+            raise ValueError(
+                "sample_weight needs a weight from zero up for each row, not all zero."
+            )
+        target = target.astype(float).reshape(len(values), -1)
+        if not (kept := weights > 0).all():
+            values, target, weights = values[kept], target[kept], weights[kept]
+        return values, target, weights / weights.mean()
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(draw_seed(getattr(self, "random_state", 0)))
 
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
@@ -114,10 +128,27 @@ class Learner(MultiOutputMixin, RegressorMixin, BaseEstimator):
 class PoolingLearner(Learner):
     """A learner that is slow to fit, and whose fits to different rows are worth averaging."""
 
-    def pool(self, other: Self) -> None:
-        """Add a copy that was fitted to the same columns. The prediction is then their mean."""
-        raise NotImplementedError
+    def pool(
+        self,
+        others: Sequence[Self],
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Take in copies that were fitted to all or some of these rows, to predict their mean."""
+        self._pool(others, *self._checked(X, y, sample_weight, reset=False), self._generator())
+        return self
 
     def shortened(self) -> Self:
         """Return an unfitted copy that trains for less time."""
+        raise NotImplementedError
+
+    def _pool(
+        self,
+        others: Sequence[Self],
+        X: Features,
+        y: Array,
+        weights: Array,
+        random: np.random.Generator,
+    ) -> None:
         raise NotImplementedError

@@ -46,6 +46,10 @@ class BoostedTrees(Learner):
         self.loss = loss
         self.random_state = random_state
 
+    def used_columns(self) -> Indices:
+        """Return the positions of the columns that predictions depend on."""
+        return self.trees_.used_columns()
+
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
@@ -64,11 +68,11 @@ class BoostedTrees(Learner):
             steps, curvature = _NEWTON_STEPS[self.loss](y, fitted)
             rows = np.sort(random.permutation(len(X))[: 1 + int(_ROWS_PER_TREE * len(X))])
             trees.append(grower.grow(steps, weights * curvature, rows, depth, penalty=3))
-            fitted += self.rate_ * trees[-1].predict(X)[:, 0]
+            fitted += self.rate_ * trees[-1].predict(X)[:, 0].astype(float)
         self.trees_ = Trees.join(trees)
 
     def _predict(self, X: Features) -> dict[str, Array]:
-        total = self.start_ + self.rate_ * self.trees_.predict(X).sum(axis=1)
+        total = self.start_ + self.rate_ * self.trees_.predict(X).sum(axis=1, dtype=float)
         return {"": expit(total) if self.loss == "log" else total}
 
 

@@ -40,6 +40,10 @@ class Forest(Learner):
         self.columns = columns
         self.random_state = random_state
 
+    def used_columns(self) -> Indices:
+        """Return the positions of the columns that predictions depend on."""
+        return self.trees_.used_columns()
+
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
@@ -60,4 +64,7 @@ class Forest(Learner):
 
     def _predict(self, X: Features) -> dict[str, Array]:
         draws = self.trees_.predict(X)
-        return {"mean": draws.mean(axis=1), "median": np.median(draws, axis=1), DRAWS: draws}
+        # Sorting short rows is several times faster than `np.median`.
+        middle = np.sort(draws, axis=1)[:, [(draws.shape[1] - 1) // 2, draws.shape[1] // 2]]
+        mean, median = (part.mean(axis=1, dtype=float) for part in (draws, middle))
+        return {"mean": mean, "median": median, DRAWS: draws}

@@ -4,9 +4,8 @@ from numbers import Integral
 
 import numpy as np
 from scipy.linalg import lapack
-from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import SVR
-from sklearn.utils import check_scalar
+from sklearn.utils import check_scalar, gen_batches
 
 from skptg._support.types import Array, Features, Indices, Seed
 
@@ -18,6 +17,10 @@ _ROWS_PER_STEP = 256
 # The columns beyond this share of the trees' importance cost time and change nothing.
 _KEPT_IMPORTANCE = 0.995
 _SMOOTH_NOISE = 1e-4
+# The descriptors overlap so much that this many principal axes hold over 99% of their variance.
+_N_AXES = 96
+_FEWEST_ROWS_FOR_AXES = 500
+_ENTRIES_IN_CACHE = 2**17
 
 
 class KernelModels(Learner):
@@ -25,6 +28,7 @@ class KernelModels(Learner):
 
     The kernels are Matérn's, of order 3/2 and 1/2. Each column's length scale starts from its
     importance to a small forest, and then follows the marginal likelihood of the rough kernel.
+    From 500 rows, distances are measured along the 96 principal axes of the scaled columns.
 
     Parameters
     ----------
@@ -37,6 +41,10 @@ class KernelModels(Learner):
         self.max_rows = max_rows
         self.random_state = random_state
 
+    def used_columns(self) -> Indices:
+        """Return the positions of the columns that predictions depend on."""
+        return self.columns_
+
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:
@@ -48,10 +56,12 @@ class KernelModels(Learner):
         importance = _importance(X, y, weights, roles, int(random.integers(2**31)))
         order = np.argsort(-importance, kind="stable")
         self.columns_ = order[: 1 + importance[order].cumsum().searchsorted(_KEPT_IMPORTANCE)]
-        self.points_ = X.take(self.columns_, axis=1)
-        self.scales_, noise = _fit_scales(self.points_, y, importance[self.columns_], random)
+        kept = X.take(self.columns_, axis=1)
+        self.scales_, noise = _fit_scales(kept, y, importance[self.columns_], random)
+        self.axes_ = _principal_axes(kept * self.scales_)
+        self.points_ = self._points(X).astype(np.float32)
 
-        smooth, rough = _kernels(self.points_ * self.scales_)
+        smooth, rough = _kernels(_squared_distances(self.points_, _with_norms(self.points_)))
         fits = {
             ("rough", "support vectors"): _support_vectors(rough, y, weights, 5),
             ("smooth", "support vectors"): _support_vectors(smooth, y, weights, 8),
@@ -65,19 +75,44 @@ class KernelModels(Learner):
         }
 
     def _predict(self, X: Features) -> dict[str, Array]:
-        pair = _kernels(X.take(self.columns_, axis=1) * self.scales_, self.points_ * self.scales_)
-        kernels = dict(zip(("smooth", "rough"), pair, strict=True))
-        return {
-            name: kernels[kernel] @ coefficients + intercepts
-            for name, (kernel, coefficients, intercepts) in self.models_.items()
-        }
+        dtype, known = self.points_.dtype, _with_norms(self.points_)
+        new = self._points(X).astype(dtype)
+        outputs: dict[str, list[Array]] = {name: [] for name in self.models_}
+        for rows in gen_batches(len(X), max(32, _ENTRIES_IN_CACHE // len(self.points_))):
+            pair = _kernels(_squared_distances(new[rows], known).astype(dtype))
+            kernels = {"smooth": pair[0].astype(float), "rough": pair[1].astype(float)}
+            for name, (kernel, coefficients, intercepts) in self.models_.items():
+                outputs[name].append(kernels[kernel] @ coefficients + intercepts)
+        return {name: np.vstack(parts) for name, parts in outputs.items()}
+
+    def _points(self, X: Features) -> Array:
+        scaled = X.take(self.columns_, axis=1) * self.scales_
+        return scaled if self.axes_ is None else scaled @ self.axes_
 
 
-def _kernels(first: Array, second: Array | None = None) -> tuple[Array, Array]:
-    """Return (1 + d) exp(−d) and exp(−d/2), for the distances d between the rows."""
-    smooth = euclidean_distances(first, second)
+def _principal_axes(points: Array) -> Array | None:
+    """Return the axes of greatest variance, or None where they would save little time."""
+    if len(points) < _FEWEST_ROWS_FOR_AXES or points.shape[1] < 2 * _N_AXES:
+        return None
+    return np.linalg.eigh(np.cov(points.T))[1][:, -_N_AXES:].copy()
+
+
+def _with_norms(points: Features) -> Array:
+    """Return the matrix that `_squared_distances` multiplies by: a column for each point."""
+    doubles = points.astype(float)
+    return np.vstack([-2 * doubles.T, np.square(doubles).sum(axis=1), np.ones(len(points))])
+
+
+def _squared_distances(new: Features, known: Array) -> Array:
+    """Return |a|² − 2 a·b + |b|² as one product, in double precision since the terms cancel."""
+    doubles = new.astype(float)
+    return np.column_stack([doubles, np.ones(len(new)), np.square(doubles).sum(axis=1)]) @ known
+
+
+def _kernels(squares: Array) -> tuple[Array, Array]:
+    """Return (1 + d) exp(−d) and exp(−d/2). This overwrites the squares of the distances d."""
     # Between equal rows the distance is a rounding error, which would vary with the batch.
-    np.maximum(smooth, 1e-6, out=smooth)
+    smooth = np.sqrt(squares.clip(1e-12, np.inf, out=squares), out=squares)
     rough = smooth * -0.5
     np.exp(rough, out=rough)
     smooth += 1

@@ -17,6 +17,10 @@ class RuleOfMixtures(Learner):
     It is linear in sinh(y), which undoes the ready regressor's transform of the target.
     """
 
+    def used_columns(self) -> Indices:
+        """Return the positions of the columns that predictions depend on."""
+        return self.columns_
+
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:

@@ -33,6 +33,10 @@ class TransferForest(Forest):
         self.n_trees = n_trees
         self.random_state = random_state
 
+    def used_columns(self) -> Indices:
+        """Return the positions of the columns that predictions depend on."""
+        return np.union1d(super().used_columns(), self.coef_.nonzero()[0])
+
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
     ) -> None:

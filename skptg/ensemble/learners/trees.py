@@ -49,11 +49,15 @@ class Trees(NamedTuple):
         if not is_sound:
             raise ValueError("a tree points outside itself")
 
-    def predict(self, X: Features) -> Array:
+    def used_columns(self) -> Indices:
+        """Return the columns that some node splits on."""
+        return np.flatnonzero(np.bincount(self.column[self.column >= 0]))
+
+    def predict(self, X: Features) -> Features:
         """Return each tree's predictions, of shape (n_rows, n_trees, n_outputs)."""
         leaves = np.empty((len(self.roots), len(X)), np.intp)
         _walk(np.ascontiguousarray(X), self.roots, self.column, self.value, self.right, leaves)
-        return self.value[leaves.T].astype(float, order="C")
+        return np.ascontiguousarray(self.value.take(leaves, axis=0).swapaxes(0, 1))
 
 
 class TreeGrower:
@@ -89,10 +93,11 @@ class TreeGrower:
             self.shuffled = self.X.take(self.order, axis=1)
         self.n_grown += 1
         size = 2 * min(len(rows), 2 ** min(max_depth, 30))
-        column, right = np.full(size, -1, np.int32), np.zeros(size, np.int32)
-        value, gain = np.zeros((size, y.shape[1]), np.float32), np.zeros(size)
+        column, right = np.zeros((2, size), np.int32)
+        value = np.zeros((size, y.shape[1]), np.float32)
         n_nodes = _grow(
             self.shuffled,
+            self.order,
             np.ascontiguousarray(y, float),
             np.ascontiguousarray(weights, np.float32),
             rows.copy(),
@@ -100,17 +105,16 @@ class TreeGrower:
             max_depth,
             float(penalty),
             self.random.random(4 * len(rows) + 2 * self.n_tried + 1, np.float32),
-            (column, value, right, gain),
+            (column, value, right),
+            self.gains,
         )
-        splits = np.flatnonzero(column >= 0)
-        column[splits] = self.order[column[splits]]
-        self.gains += np.bincount(column[splits], gain[splits], len(self.gains))
         return Trees(np.zeros(1, np.intp), column[:n_nodes], value[:n_nodes], right[:n_nodes])
 
 
 @compiled
 def _grow(
     X: Features,
+    order: Indices,
     y: Array,
     weights: Features,
     rows: Indices,
@@ -118,10 +122,14 @@ def _grow(
     max_depth: int,
     penalty: float,
     draws: Features,
-    nodes: tuple[NDArray[np.int32], Features, NDArray[np.int32], Array],
+    nodes: tuple[NDArray[np.int32], Features, NDArray[np.int32]],
+    gains: Array,
 ) -> int:
-    """Fill in the nodes of one tree, and return their number. `draws` are uniform on [0, 1)."""
-    column, value, right, gain = nodes
+    """Fill in the nodes of one tree, and return their number.
+
+    `order` has each column's position before the shuffle, and `draws` are uniform on [0, 1).
+    """
+    column, value, right = nodes
     n_windows, n_outputs = X.shape[1] - n_tried + 1, y.shape[1]
     work, mean = np.empty((5, n_tried), np.float32), np.empty(n_outputs)
     # Each entry is a node still to be made: its range of rows, its depth, and the node to link.
@@ -130,6 +138,7 @@ def _grow(
     while pending:
         start, end, depth, parent = pending.pop()
         node += 1
+        column[node] = -1
         if parent >= 0:
             right[parent] = node - parent
         own, total, is_pure = rows[start:end], penalty, True
@@ -154,7 +163,8 @@ def _grow(
                 break
         if best < 0:
             continue
-        column[node], value[node, 0], gain[node] = offset + best, work[0, best], work[1, best]
+        column[node], value[node, 0] = order[offset + best], work[0, best]
+        gains[column[node]] += work[1, best]
         middle = start
         for position in range(start, end):
             row = rows[position]
