@@ -46,7 +46,7 @@ _EFFORTS = {
 
 # Beyond this, distilling the networks into one would take several minutes.
 _MOST_DISTILLED = 25_000
-# With this many compositions, validation can measure small gains, and the members are slow to predict.
+# From this many compositions, validation can measure small gains, and members are slow to predict.
 _PRUNED_FROM, _LEAST_GAIN = 2000, 0.01
 
 

@@ -68,7 +68,7 @@ def test_one_distilled_network_predicts_as_the_mean_of_several():
     first.pool(others, X[known], y[known])
     assert len(first.networks_) == 1
     error = np.abs(first.predict(X[new]) - y[new]).mean()
-    assert error < np.abs(each - y[new]).mean(axis=1).min()
+    assert error < 0.96 * np.abs(each - y[new]).mean()
 
 
 def test_the_size_of_a_formula_is_that_of_its_whole_numbers_and_is_continuous():

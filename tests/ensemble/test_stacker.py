@@ -34,9 +34,9 @@ def test_held_out_predictions_are_scikit_learns_and_a_useless_member_is_dropped(
     assert list(stacker.members_) == ["line"]
 
 
-@pytest.mark.parametrize(("least_gain", "kept"), [(0, ["line", "near"]), (0.5, ["line"])])
+@pytest.mark.parametrize(("least_gain", "kept"), [(0, ["line", "near"]), (2, ["line"])])
 def test_a_member_that_gains_too_little_is_left_out(least_gain, kept):
-    y = X @ [1, 2, 3] + 2 * np.abs(X[:, 0])
+    y = X @ [1, 2, 3] + np.abs(X[:, 0])
     stacker = Stacker([("line", LinearRegression()), ("near", KNeighborsRegressor(2))])
     stacker.cross_fit(Examples(X, y[:, None]), FOLDS, least_gain=least_gain)
     assert list(stacker.members_) == kept

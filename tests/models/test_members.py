@@ -52,5 +52,5 @@ def test_skipping_the_descriptors_that_a_member_does_not_use_changes_nothing(nam
     X = pd.DataFrame({"formula": formulas, "T": np.arange(len(y)) % 4})
     members = [(name, dict(default_members("regression", 10**6, "quick"))[name])]
     model = PeriodicTableRegressor(estimators=members, effort="quick", random_state=0)
-    model.fit(X, y + X["T"])
+    model.fit(X, y + X["T"].to_numpy())
     assert_array_equal(model.predict(X), model.assess(X)["predicted"])
