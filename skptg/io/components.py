@@ -109,7 +109,7 @@ def component_cells(rows: Rows, column: int, bad: BadRows) -> pd.Series:
         rows = replace(rows, table=rows.table.set_column(column, rows.names[column], bare))
     unread: BadRows = {}
     values = numbers(rows, column, unread, allow_missing=True)
-    others = texts(rows, column)[values.isna()].str.strip()
+    others = texts(rows, column, strip=True)[values.isna()]
     words = others.index[others.str.fullmatch(_WORD)]
     bad.update({row: unread[row] for row in unread if row not in words and row not in bad})
     return values.astype(object).where(values.notna(), others)
@@ -123,7 +123,7 @@ def apparent_shares(rows: Rows) -> pd.DataFrame | None:
     columns = {}
     for i in with_units if len(with_units) > len(named) / 2 else named:
         values = pd.to_numeric(component_cells(rows, i, {}), errors="coerce")
-        cells = texts(rows, i).str.strip()
+        cells = texts(rows, i, strip=True)
         is_words = values.isna().all() and not (cells.eq("") | cells.str.match(_REST)).all()
         values = values.fillna(0) / (1e4 if "ppm" in rows.names[i].lower() else 1)
         if not is_words and values.min() >= 0 and values.quantile(0.9) <= 101:

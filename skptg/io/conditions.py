@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from .cells import NUMBER, is_missing, names_formulas, plain_name
+from .cells import NUMBER, names_formulas, plain_name
 from .columns import other_columns
 from .rows import BadRows, Rows
-from .values import labels, texts
+from .values import are_missing, labels, texts
 
 _MOST_CATEGORIES = 40
 _LONGEST_CATEGORY = 40
 # A unit may follow, as in "300 K", but no more digits, as in a date or a DOI.
 _QUANTITY = rf"[<>≤≥~≈−]?\s*{NUMBER}\D*"
+_ZERO = re.compile(r"0[.,]?0*")
 _COUNTED = "sample|specimen|serial|row|run|entry|record|item|ref|reference"
 _SERIAL = rf".*\b(id|identifier)\b.*|({_COUNTED})?\.? ?(no\.?|nr\.?|num|number|index|#|id|code)?"
 _NOTE = (
@@ -50,16 +51,17 @@ def possible_conditions(rows: Rows, taken: Iterable[int]) -> list[int]:
 def filled_cells(rows: Rows, column: int) -> pd.Series:
     """Return the cells that hold a value, and none of a column of lists, bytes or the like."""
     try:
-        cells = texts(rows, column).str.strip()
+        cells = texts(rows, column, strip=True)
     except ValueError:
         return pd.Series([], dtype=object)
-    return cells[~cells.map(is_missing)]
+    return cells[~are_missing(cells)]
 
 
 def used_columns(rows: Rows) -> list[int]:
     """List the columns that hold anything but gaps and zeros."""
-    columns = other_columns(rows, [])
-    return [i for i in columns if not filled_cells(rows, i).str.fullmatch(r"0[.,]?0*").all()]
+    return [
+        i for i in other_columns(rows, []) if not all(map(_ZERO.fullmatch, filled_cells(rows, i)))
+    ]
 
 
 def _may_be_condition(rows: Rows, column: int) -> bool:

@@ -86,7 +86,7 @@ def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _holds_numbers(rows: Rows, column: int) -> bool:
-    cells = values.texts(rows, column).str.strip().drop_duplicates()
+    cells = values.texts(rows, column, strip=True).drop_duplicates()
     if cells.tolist() == ["NaN"]:  # Sodium nitride, for all that we know.
         return False
     cells = cells[~cells.map(is_missing)]

@@ -4,8 +4,6 @@ import re
 from itertools import pairwise
 from statistics import mode
 
-import clevercsv
-
 from .cells import looks_like_formula, looks_like_number, names_formulas
 from .header import is_comment
 from .rows import InputFile
@@ -34,7 +32,9 @@ def find_separator(file: InputFile, head: list[str]) -> str:
         return " "
     # Spaces that align columns count as one, and CleverCSV refuses a NUL.
     text = "\n".join(re.sub("[ \0]+", " ", line.strip(" \r\n"))[:2048] for line in sample)
-    dialect = clevercsv.Detector().detect(text, rare or f"{RARE_SEPARATORS}, ") if text else None
+    from clevercsv import Detector  # It takes a fifth of a second, which a workbook is spared.
+
+    dialect = Detector().detect(text, rare or f"{RARE_SEPARATORS}, ") if text else None
     if dialect and dialect.delimiter not in (None, "", " "):
         return str(dialect.delimiter)
     return rare[0] if rare else " " if _spaces_part_columns(lines) else ","

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skptg.chemistry.elements import SYMBOLS
 
@@ -34,17 +35,23 @@ def as_strings(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
         ) from None
 
 
-def texts(rows: Rows, column: int) -> pd.Series:
-    """Return the cells as they are written. "NaN" stays text: it is a compound."""
+def texts(rows: Rows, column: int, *, strip: bool = False) -> pd.Series:
+    """Return the cells as they are written, or without their padding. "NaN" stays text."""
     name = rows.names[column]
-    cells = as_strings(rows.table[column], name).to_numpy()
+    cells = as_strings(rows.table[column], name)
+    cells = pc.utf8_trim_whitespace(cells) if strip else cells
     index = pd.Index(rows.row_numbers, name="row")
-    return pd.Series(cells, index=index, name=name.strip(), dtype=object)
+    return pd.Series(cells.to_numpy(), index=index, name=name.strip(), dtype=object)
+
+
+def are_missing(cells: pd.Series) -> pd.Series:
+    """Mark the stripped cells that stand for no value."""
+    return cells.isin(list(filter(is_missing, cells.unique())))
 
 
 def symbols(rows: Rows, column: int) -> pd.Series:
     """Return the cells as distinct element symbols."""
-    cells = texts(rows, column).str.strip()
+    cells = texts(rows, column, strip=True)
     _refuse(rows, cells[~cells.isin(SYMBOLS)], "element symbols, such as 'Fe'")
     _refuse(rows, cells[cells.duplicated(keep=False)], "each element once")
     return cells
@@ -90,7 +97,7 @@ def labels(
     """Return the cells as the names of classes, with NaN for a missing or `bad` one."""
     cells = _trusted_cells(rows, column)
     # Beside a plus, a minus is a class.
-    missing = cells.map(is_missing) & ~((cells == "-") & (cells == "+").any())
+    missing = are_missing(cells) & ~((cells == "-") & (cells == "+").any())
     is_error = cells.str.fullmatch(f"{_SPREADSHEET_ERROR}|{UNSAVED}")
     _refuse(rows, cells[is_error | (missing & (not allow_missing))], "a class", bad)
     classes = cells[~missing].drop_duplicates()
@@ -150,13 +157,13 @@ def share_of_numbers(rows: Rows, column: int) -> float:
 
 def _trusted_cells(rows: Rows, column: int) -> pd.Series:
     """Return the cells without their padding, and blank where they may belong to another column."""
-    cells = texts(rows, column).str.strip()
+    cells = texts(rows, column, strip=True)
     return cells.mask(cells.index.isin(rows.ragged), "")
 
 
 def _filled_cells(rows: Rows, column: int) -> pd.Series:
     cells = _trusted_cells(rows, column)
-    return cells[~cells.map(is_missing) & (cells != UNSAVED)]
+    return cells[~are_missing(cells) & (cells != UNSAVED)]
 
 
 def _as_exponent(power: re.Match[str]) -> str:
@@ -169,7 +176,8 @@ def _wrong_decimal_mark(rows: Rows, distinct: pd.Series, cells: pd.Series) -> tu
     if mark := rows.file.decimal:
         wanted = f"`decimal` '{mark}' as its mark, and no thousands separator"
         return has["," if mark == "." else "."], wanted
-    mark, other = sorted(".,", key=lambda mark: -cells.str.contains(mark, regex=False).sum())
+    n_rows = cells[distinct.index].map(cells.value_counts())
+    mark, other = sorted(".,", key=lambda mark: -n_rows[has[mark]].sum())
     # Semicolons come from the countries that write a thousand as 1.000.
     may_group = mark == "," or rows.separator == ";"
     if may_group and has[mark].any() and distinct[has[mark]].str.fullmatch(MAYBE_THOUSANDS).all():

@@ -33,24 +33,25 @@ def xlsx_writer(draft: Path, schema: pa.Schema) -> Iterator[Callable[[pa.Table],
             )
         columns = map(_written_values, table.columns, table.column_names)
         for row in zip(*columns, strict=True):
-            for column, (value, style) in enumerate(zip(row, styles, strict=True)):
-                # Unlike write(), this takes no text for a formula, not even {=A1}.
-                if isinstance(value, str) and value:
-                    sheet.write_string(n_rows, column, value)
-                elif value is not None:
-                    sheet.write(n_rows, column, value, style)
+            sheet.write_row(n_rows, 0, row)
             n_rows += 1
 
     with _new_workbook(draft) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
-        for column, name in enumerate(schema.names):
-            sheet.write_string(0, column, name)
-        styles = [
-            workbook.add_format({"num_format": pattern}) if pattern else None
-            for pattern in map(_date_pattern, schema.types)
-        ]
+        sheet.add_write_handler(str, _write_text)
+        sheet.write_row(0, 0, schema.names)
+        for column, pattern in enumerate(map(_date_pattern, schema.types)):
+            if pattern:
+                # Excel shows #### for a date that is wider than its column.
+                style = workbook.add_format({"num_format": pattern})
+                sheet.set_column(column, column, len(pattern) + 1, style)
         yield write
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    """Write text as it is, where XlsxWriter would make a formula of =A1 or {=A1}."""
+    return int(sheet.write_string(row, column, text)) if text else 0
 
 
 @contextmanager
