@@ -44,7 +44,7 @@ def formula_column(rows: Rows, name: str | None) -> int:
         return named_column(rows, name, "formula")
     holding = [i for i in _holding(rows, looks_like_formula) if not _holds_labels(rows, i)]
     found = next(filter(None, (_matching(rows, pattern) for pattern in FORMULA_NAMES)), holding)
-    # "material" may head names or grades, but that makes no other column the right one.
+    # If "material" heads names or grades, ask: the other columns may hold substrates or labels.
     is_weak = found == _matching(rows, FORMULA_NAMES[-1]) and len(found) == 1
     if is_weak and not any(map(looks_like_formula, _first_cells(rows, found[0]))):
         others = first_few(quoted(rows.names[i]) for i in holding)
@@ -119,7 +119,7 @@ def _holds_labels(rows: Rows, column: int) -> bool:
     cells = set(filter(looks_like_formula, _first_cells(rows, column)))
     numbered = [re.fullmatch(r"([A-Z][a-z]?|[A-Z]+)[-_ ]?\d+", cell) for cell in cells]
     prefixes = {match[1] for match in numbered if match}
-    # Few lists of formulas have no symbol of two letters, and codes such as S1C2 count from one.
+    # Codes such as S1C2 are all capitals and have an explicit 1. Lists of formulas seldom do.
     is_code = all(map(str.isupper, cells)) and any(
         re.fullmatch(_MAY_HEAD_LABELS, name) or re.search(r"[A-Z]1(?![\d.])|^I[IV]+$", cell)
         for cell in cells

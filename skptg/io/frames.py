@@ -79,15 +79,16 @@ def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     path : str or path
         A name that ends in ``.csv``, ``.tsv``, ``.xlsx`` or ``.parquet``.
     """
-    n_levels = frame.index.nlevels if any(name is not None for name in frame.index.names) else 0
-    table = pa.Table.from_pandas(frame, preserve_index=n_levels > 0)
-    order = list(range(table.num_columns))
-    write_tables([table.select(order[-n_levels:] + order[:-n_levels])], Path(path))
+    is_named = any(name is not None for name in frame.index.names)
+    table = pa.Table.from_pandas(frame, preserve_index=is_named)
+    # Arrow puts the index after the columns, and a reader expects it first.
+    columns, index = range(frame.shape[1]), range(frame.shape[1], table.num_columns)
+    write_tables([table.select([*index, *columns])], Path(path))
 
 
 def _holds_numbers(rows: Rows, column: int) -> bool:
     cells = values.texts(rows, column, strip=True).drop_duplicates()
-    if cells.tolist() == ["NaN"]:  # Sodium nitride, for all that we know.
+    if cells.tolist() == ["NaN"]:  # With no number beside it, this may be sodium nitride.
         return False
     cells = cells[~cells.map(is_missing)]
     # A leading zero, or more digits than a float keeps, marks a label.

@@ -65,7 +65,7 @@ def find_header(file: InputFile, head: Sequence[Row]) -> Header:
         wide = (i for i, row in above.items() if shape.is_wide(row) and not is_comment(row))
         best = next(wide, min(above))
     else:
-        # An empty row usually parts the titles from the table.
+        # An empty row usually separates the titles from the table.
         last_gap = max((i for i in range(max(above)) if i not in rows), default=-1)
         best = max(above, key=lambda i: (*shape.likeness_to_header(rows[i]), i > last_gap))
     if best > first:

@@ -15,7 +15,7 @@ from lxml import etree
 from .cells import UNSAVED
 from .rows import InputFile
 
-Place = tuple[int, int]  # A row and a column, from 0.
+Position = tuple[int, int]  # A row and a column, from 0.
 
 MAX_UNPACKED_BYTES = 2**31
 #: calamine holds every cell between the first and the last value, at 32 bytes each.
@@ -53,7 +53,7 @@ def spelled_out(file: InputFile, content: bytes) -> bytes:
     return result.getvalue()
 
 
-def raised_cells_of_xls(file: InputFile, content: bytes, title: str) -> dict[Place, str]:
+def raised_cells_of_xls(file: InputFile, content: bytes, title: str) -> dict[Position, str]:
     """Return the text of each cell of an .xls sheet that has formatting within it."""
     try:
         book = xlrd.open_workbook(
@@ -62,18 +62,18 @@ def raised_cells_of_xls(file: InputFile, content: bytes, title: str) -> dict[Pla
     except Exception as error:  # xlrd meets damage with errors of every type.
         raise ValueError(f"{file} is damaged ({error}). Save it as .xlsx.") from None
     sheet, cells = book.sheet_by_name(title), {}
-    for place, runs in sheet.rich_text_runlist_map.items():
-        text = sheet.cell_value(*place)
-        fonts = {0: book.xf_list[sheet.cell_xf_index(*place)].font_index, **dict(runs)}
+    for position, runs in sheet.rich_text_runlist_map.items():
+        text = sheet.cell_value(*position)
+        fonts = {0: book.xf_list[sheet.cell_xf_index(*position)].font_index, **dict(runs)}
         ends = [*list(fonts)[1:], len(text)]
-        cells[place] = "".join(
+        cells[position] = "".join(
             _raised(text[start:end]) if book.font_list[font].escapement == 1 else text[start:end]
             for (start, font), end in zip(fonts.items(), ends, strict=True)
         )
     return cells
 
 
-def merged_cells_of_ods(content: bytes, title: str) -> Iterator[tuple[Place, Place]]:
+def merged_cells_of_ods(content: bytes, title: str) -> Iterator[tuple[Position, Position]]:
     """Yield the top and the bottom of each cell that is merged downwards."""
     with ZipFile(io.BytesIO(content)) as source:
         part = source.read("content.xml")

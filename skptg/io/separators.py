@@ -1,4 +1,4 @@
-"""Finding what parts the cells of a text file."""
+"""Finding what separates the cells of a text file."""
 
 import re
 from itertools import pairwise
@@ -28,7 +28,7 @@ def find_separator(file: InputFile, head: list[str]) -> str:
     # Commas and spaces are common within cells, so they yield to a rarer mark in every line.
     rare = [mark for mark in RARE_SEPARATORS if all(mark in line for line in lines)]
     has_only_decimal_commas = not any(re.search(r"(?<!\d),|,(?!\d)", line) for line in lines)
-    if not rare and has_only_decimal_commas and _spaces_part_columns(lines):
+    if not rare and has_only_decimal_commas and _spaces_are_separators(lines):
         return " "
     # Spaces that align columns count as one, and CleverCSV refuses a NUL.
     text = "\n".join(re.sub("[ \0]+", " ", line.strip(" \r\n"))[:2048] for line in sample)
@@ -37,14 +37,14 @@ def find_separator(file: InputFile, head: list[str]) -> str:
     dialect = Detector().detect(text, rare or f"{RARE_SEPARATORS}, ") if text else None
     if dialect and dialect.delimiter not in (None, "", " "):
         return str(dialect.delimiter)
-    return rare[0] if rare else " " if _spaces_part_columns(lines) else ","
+    return rare[0] if rare else " " if _spaces_are_separators(lines) else ","
 
 
 def _split_anywhere(line: str) -> list[str]:
     return [cell.strip('"') for cell in re.split(f"[{RARE_SEPARATORS},]", line.strip())]
 
 
-def _spaces_part_columns(lines: list[str]) -> bool:
+def _spaces_are_separators(lines: list[str]) -> bool:
     """Tell "NaCl 8.5", which is two cells, from "Fe2 O3", which is one."""
     rows = [line.split() for line in lines]
     body = rows[len(rows) // 2 :]

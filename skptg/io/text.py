@@ -99,7 +99,7 @@ class _Records:
         self.names, n_above = find_header(file, rows)
         self.usual_length = mode([len(row) for row in rows[n_above:] if row] or [0])
         if self.separator == " " and len(self.names) > self.usual_length > 1:
-            # Above aligned columns, wide gaps part the names, and "Band gap (eV)" is one.
+            # Above aligned columns, wide gaps separate the names, and "Band gap (eV)" is one.
             names = re.split(r"\s{2,}|\t", head[ends[n_above] - 1].strip().removeprefix("# "))
             self.names = names if len(names) == self.usual_length else self.names
         self.next_row = (file.skip_rows or 0) + n_above + 1

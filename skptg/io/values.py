@@ -61,7 +61,7 @@ def numbers(
     rows: Rows, column: int, bad: BadRows | None = None, *, allow_missing: bool = False
 ) -> pd.Series:
     """Return the cells as floats. One that is no finite number is `bad`, and gives NaN."""
-    cells = _trusted_cells(rows, column)
+    cells = _aligned_cells(rows, column)
     # Measurements repeat, so each spelling is read once, under the first row that has it.
     distinct = cells.drop_duplicates()
     plain = distinct.str.replace("−", "-").str.replace(_POWER_OF_TEN, _as_exponent, regex=True)
@@ -95,13 +95,14 @@ def labels(
     rows: Rows, column: int, bad: BadRows | None = None, *, allow_missing: bool = False
 ) -> pd.Series:
     """Return the cells as the names of classes, with NaN for a missing or `bad` one."""
-    cells = _trusted_cells(rows, column)
+    # An accent may be stored as a character of its own, as macOS does, and looks the same.
+    cells = _aligned_cells(rows, column).str.normalize("NFC")
     # Beside a plus, a minus is a class.
     missing = are_missing(cells) & ~((cells == "-") & (cells == "+").any())
     is_error = cells.str.fullmatch(f"{_SPREADSHEET_ERROR}|{UNSAVED}")
     _refuse(rows, cells[is_error | (missing & (not allow_missing))], "a class", bad)
     classes = cells[~missing].drop_duplicates()
-    folded = classes.str.normalize("NFKC").str.casefold()
+    folded = classes.str.normalize("NFKC").str.casefold().str.split().str.join(" ").str.rstrip(".")
     # Case alone can tell short symbols apart, such as Pm and pm.
     twins = classes[folded.duplicated(keep=False) & (folded.str.len() > 2)]
     _refuse(rows, twins, "one spelling for each class")
@@ -155,14 +156,14 @@ def share_of_numbers(rows: Rows, column: int) -> float:
     return float(cells.str.match(r"[-+−–(<>≤≥=~≈ ]*[.,]?\d").sum() / max(len(cells), 1))
 
 
-def _trusted_cells(rows: Rows, column: int) -> pd.Series:
+def _aligned_cells(rows: Rows, column: int) -> pd.Series:
     """Return the cells without their padding, and blank where they may belong to another column."""
     cells = texts(rows, column, strip=True)
     return cells.mask(cells.index.isin(rows.ragged), "")
 
 
 def _filled_cells(rows: Rows, column: int) -> pd.Series:
-    cells = _trusted_cells(rows, column)
+    cells = _aligned_cells(rows, column)
     return cells[~are_missing(cells) & (cells != UNSAVED)]
 
 

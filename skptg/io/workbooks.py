@@ -110,7 +110,7 @@ def _column(cells: Sequence[Any]) -> pa.Array:
     """Keep a column's type if it has just one, and otherwise make it text."""
     kinds = {type(cell) for cell in cells if cell is not None}
     if kinds == {datetime.date, datetime.datetime}:  # calamine gives midnight as a date.
-        return pa.array([cell and np.datetime64(cell, "us").item() for cell in cells])
+        return pa.array(np.array(cells, "datetime64[us]"))
     if kinds == {int, float} or (len(kinds) == 1 and kinds != {str}):
         return pa.array(cells)
     return pa.array([None if cell is None else str(cell) for cell in cells], pa.string())

@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skptg.io import text
 from skptg.io.columns import target_column
+from skptg.io.parquet import ROW_GROUP_BYTES
 from skptg.io.reading import read_batches, read_rows
-from skptg.io.rows import InputFile
+from skptg.io.rows import PIECE_ROWS, InputFile
 from skptg.io.values import labels, numbers, texts
 from skptg.io.writing import with_columns, write_tables
 
@@ -138,19 +138,28 @@ def test_parquet_columns_of_unusual_types_do_no_harm(read):
     assert numbers(rows, target_column(rows, None, [0])).to_dict() == {1: 1.125, 3: 0.5}
 
 
-def test_rows_keep_their_numbers_across_pieces(read, monkeypatch):
-    monkeypatch.setattr(text, "PIECE_ROWS", 2)
-    rows = read('title\nformula,note\nH,"two\nlines"\n\n\n\nHe,\nLi,\nBe,\n', skip_rows=1)
-    assert texts(rows, 0).to_dict() == {3: "H", 7: "He", 8: "Li", 9: "Be"}
-    assert [batch.row_numbers.tolist() for batch in read_batches(rows.file, 2)] == [[3, 7, 8], [9]]
+def test_rows_keep_their_numbers_across_pieces(read):
+    blank = "\n" * PIECE_ROWS
+    rows = read(f'title\nformula,note\nH,"two\nlines"\n{blank}He,\n{blank}Li,\n', skip_rows=1)
+    second, third = PIECE_ROWS + 4, 2 * PIECE_ROWS + 5
+    assert texts(rows, 0).to_dict() == {3: "H", second: "He", third: "Li"}
+    batches = [batch.row_numbers.tolist() for batch in read_batches(rows.file, 2)]
+    assert batches == [[3, second], [third]]
     sheet = read(workbook(a=[[], ["formula"], ["H"], [], [], ["He"]]), "in.xlsx")
     assert texts(sheet, 0).to_dict() == {3: "H", 6: "He"}
 
 
-def test_a_late_value_in_a_nameless_column_is_not_lost(read, monkeypatch):
-    monkeypatch.setattr(text, "PIECE_ROWS", 2)
-    with pytest.raises(ValueError, match="row 4: column 2 needs a name"):
-        read("formula,\nH,\nHe,\nLi,soft\n")
+def test_a_late_value_in_a_nameless_column_is_not_lost(read):
+    with pytest.raises(ValueError, match=f"row {PIECE_ROWS + 2}: column 2 needs a name"):
+        read("formula,\n" + "He,\n" * PIECE_ROWS + "Li,soft\n")
+
+
+def test_parquet_keeps_every_row_across_row_groups(tmp_path):
+    zeros = pa.table({"x": np.zeros(ROW_GROUP_BYTES // 8 // 16)})
+    write_tables([*[zeros] * 16, pa.table({"x": [1.0]})], tmp_path / "out.parquet")
+    with pq.ParquetFile(tmp_path / "out.parquet") as file:
+        assert file.metadata.num_rows == 16 * len(zeros) + 1
+        assert file.read_row_group(file.num_row_groups - 1).to_pydict() == {"x": [1.0]}
 
 
 def test_other_sheets_are_mentioned(read, caplog):
@@ -197,8 +206,10 @@ def test_classes_are_neither_missing_nor_spelt_twice(read):
     assert labels(read("a,y\n1,metal \n2,none\n"), 1).tolist() == ["metal", "none"]
     with pytest.raises(ValueError, match="row 3 has 'N/A'"):
         labels(read("a,y\n1,metal\n2,N/A\n"), 1)
-    with pytest.raises(ValueError, match="one spelling"):
-        labels(read("a,y\n1,metal\n2,Metal\n"), 1)
+    for slip in "Half metal", "half metal.", "half  metal":
+        with pytest.raises(ValueError, match="one spelling"):
+            labels(read(f"a,y\n1,half metal\n2,{slip}\n"), 1)
+    assert labels(read("a,y\n1,coul\u00e9\n2,coule\u0301\n"), 1).tolist() == ["coulé"] * 2
 
 
 def test_text_comes_out_byte_for_byte(read, tmp_path):

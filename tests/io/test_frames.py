@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from skptg.io import read_frame, write_frame
+from skptg.io.rows import PIECE_ROWS
 from skptg.io.values import condition, numbers, target
 from skptg.io.writing import with_columns, write_tables
 
@@ -48,8 +49,7 @@ def test_a_column_of_sodium_nitride_alone_is_no_gap(tmp_path):
         pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)], names=["batch", "run"]),
     ],
 )
-def test_parquet_round_trips_with_new_columns(read, tmp_path, monkeypatch, index):
-    monkeypatch.setattr("skptg.io.parquet.PIECE_ROWS", 2)
+def test_parquet_round_trips_with_new_columns(read, tmp_path, index):
     frame = TIMES.set_axis(index).rename_axis(columns="field")
     frame.attrs = {"source": "lab"}
     rows = read(frame.to_parquet(), "in.parquet")
@@ -68,9 +68,11 @@ def test_parquet_stays_readable_whatever_the_labels_were(read, tmp_path, columns
     assert pd.read_parquet(tmp_path / "out.parquet").to_numpy().tolist() == [["Si", 1.1, 0.5]]
 
 
-def test_an_index_keeps_its_rows_when_an_empty_one_is_dropped(read):
-    frame = pd.DataFrame({"formula": ["Si", None, "Ge"]}, pd.RangeIndex(5, 8))
-    assert read(frame.to_parquet(), "in.parquet").table.to_pandas()["formula"][7] == "Ge"
+def test_an_index_keeps_its_rows_across_pieces(read):
+    formulas = ["Si", *["Sn"] * PIECE_ROWS, "Ge"]
+    frame = pd.DataFrame({"formula": formulas}, pd.RangeIndex(5, PIECE_ROWS + 7))
+    found = read(frame.to_parquet(), "in.parquet").table.to_pandas()["formula"]
+    pd.testing.assert_series_equal(found, frame["formula"])
 
 
 def test_times_and_the_index_are_spelled_out_in_text(tmp_path):

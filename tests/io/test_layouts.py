@@ -143,11 +143,15 @@ def test_skip_rows_fixes_the_header(read):
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
 )
-@pytest.mark.parametrize("sample_bytes", [44, 46, 2**22])
-def test_the_encoding_is_found(read, monkeypatch, encoding, sample_bytes):
-    monkeypatch.setattr(text, "ENCODING_SAMPLE_BYTES", sample_bytes)
+def test_the_encoding_is_found(read, encoding):
     rows = read(("formula,Å at 25 °C\n" + "CuSO4·5H2O,µ–µ–µ–µ–µ–µ\n" * 3).encode(encoding))
     assert rows.table.to_pylist() == [{"formula": "CuSO4·5H2O", "Å at 25 °C": "µ–µ–µ–µ–µ–µ"}] * 3
+
+
+def test_a_character_across_the_end_of_the_sample_does_not_change_the_encoding(read):
+    start = "formula,note\n" + "Si,µm\n" * 500 + "Ge,"
+    note = "a" * (text.ENCODING_SAMPLE_BYTES - len(start.encode()) - 1) + "µ"
+    assert read(f"{start}{note}\n").table["note"][-1].as_py()[-2:] == "aµ"
 
 
 @pytest.mark.parametrize(("suffix", "compress"), [("bz2", bz2.compress), ("xz", lzma.compress)])
