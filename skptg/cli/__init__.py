@@ -21,7 +21,7 @@ from skptg.cli.table import table
 @click.version_option(package_name="skptg")
 @click.option("--debug", is_flag=True, help="Show the traceback of an error.")
 def main(debug: bool) -> None:
-    """Learn periodic tables, describe compounds with them, and predict their properties."""
+    """Learn periodic tables, featurize compounds with them, and predict their properties."""
 
 
 main.add_command(demo)

@@ -49,9 +49,11 @@ class BadRowReport:
             so_far = "" if rows.progress == 1 else " read so far"
             raise ValueError(f"{self._summary(f'{so_far} cannot be used')}\n{self.remedy}")
         if found and self.write_list:
-            columns = [[self.file] * len(found), *map(list, zip(*found, strict=True))]
-            reasons = [with_flags(reason) for reason in columns.pop()]
-            self.write_list(pa.table([*columns, reasons], schema=LIST_SCHEMA))
+            records = [
+                {"file": self.file, "row": row, "reason": with_flags(reason)}
+                for row, reason in found
+            ]
+            self.write_list(pa.Table.from_pylist(records, LIST_SCHEMA))
 
     def close(self, consequence: str) -> None:
         """Say how many rows were bad, and what became of them."""

@@ -103,8 +103,8 @@ def compare(
         _write(results, output)
     if plot:
         _draw(results, plot)
-    headed = (f"{name}\n{result}" for name, result in results.items())
-    show("\n\n".join(headed if len(results) > 1 else map(str, results.values())))
+    heading = "{}\n" if len(results) > 1 else ""
+    show("\n\n".join(heading.format(name) + str(result) for name, result in results.items()))
 
 
 def _check_scoring(scoring: str | None) -> None:
@@ -130,15 +130,8 @@ def _write(results: dict[str, Comparison], path: Path) -> None:
 
 
 def _draw(results: dict[str, Comparison], path: Path) -> None:
-    from skptg.cli.panels import panels
     from skptg.plotting import save_figure
-    from skptg.plotting.canvas import plain
+    from skptg.plotting.comparison import plot_comparisons
 
     first, *others = results.values()
-    if not others:
-        save_figure(first.plot(), path)
-        return
-    with panels(len(results), (6.6, 1.6 + 0.35 * len(first.summary)), path) as axes:
-        for (name, result), ax in zip(results.items(), axes, strict=True):
-            result.plot(ax=ax)
-            ax.set_title(f"{plain(name)}\n{ax.get_title()}", size=9)
+    save_figure(plot_comparisons(results) if others else first.plot(), path)

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from skptg import PeriodicTableFeaturizer
-    from skptg._support.types import Array
-    from skptg.chemistry.compositions import Batch
     from skptg.cli.bad_rows import BadRowReport
     from skptg.io.formulas import FormulaOptions
     from skptg.io.rows import BadRows, InputFile
@@ -33,8 +31,8 @@ BATCH_VALUES = 2**21
     type=click.Choice(["paper", "full", "pretrained"]),
     default="paper",
     show_default=True,
-    help="'paper' is the mean place in the table; 'full' has hundreds of columns, for accuracy; "
-    "'pretrained' adds estimates learned from open DFT data.",
+    help="'paper' is the mean coordinates in the table; 'full' has hundreds of columns, for "
+    "accuracy; 'pretrained' adds estimates learned from open DFT data.",
 )
 @click.option(
     "--blocks",
@@ -94,34 +92,23 @@ def _featurized(
 ) -> Iterator[pa.Table]:
     import pandas as pd
 
+    from skptg.chemistry import BadRowsWarning
+    from skptg.descriptors.any_featurizer import known_elements
     from skptg.io.formulas import read_formulas
     from skptg.io.reading import read_batches
     from skptg.io.writing import with_columns
 
     names = [prefix + label for label in featurizer.feature_labels()]
+    elements = known_elements(featurizer)
     bad: BadRows = {}
     with progress_bar() as show_progress:
         for rows in read_batches(file, min(BATCH_ROWS, BATCH_VALUES // len(names)), bad):
-            formulas = read_formulas(rows, formula_options, bad)
+            formulas = read_formulas(rows, formula_options, bad, elements)
             formula_options = formulas.options
-            values = _descriptors(featurizer, formulas.batch, bad)
-            del formulas  # It is as large as the next batch's, which would stand beside it.
             report.add(rows, bad)
             bad.clear()
+            with warnings.catch_warnings(action="ignore", category=BadRowsWarning):
+                values = featurizer.transform(formulas.batch)
+            del formulas  # Free this batch before the next is parsed.
             yield with_columns(rows, pd.DataFrame(values, columns=names, copy=False))
             show_progress(report.n_rows, rows.progress)
-
-
-def _descriptors(featurizer: PeriodicTableFeaturizer, batch: Batch, bad: BadRows) -> Array:
-    """Return the descriptors. A row with an element that the featurizer lacks is `bad` too."""
-    import numpy as np
-
-    from skptg.chemistry import BadRowsWarning
-
-    with warnings.catch_warnings(action="ignore", category=BadRowsWarning):
-        values = featurizer.transform(batch)
-    if uncovered := [i for i in np.flatnonzero(np.isnan(values[:, 0])) if i not in batch.errors]:
-        part = batch[uncovered]
-        results = featurizer.featurize_many(part, ignore_errors=True, return_errors=True)
-        bad.update({row: result[-1] for row, result in zip(part.labels, results, strict=True)})
-    return values

@@ -71,5 +71,6 @@ def _refuse_repeats(command: click.Command, args: list[str]) -> None:
     """Refuse a second value for an option that takes one: click would drop the first."""
     parser = command.make_parser(click.Context(command, resilient_parsing=True))
     for option, count in Counter(parser.parse_args(list(args))[2]).items():
-        if count > 1 and isinstance(option, click.Option) and not option.multiple | option.is_flag:
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and count > 1:
             raise ValueError(f"{command.name} takes one {option.opts[-1]}, but got {count}.")

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -101,10 +102,11 @@ def input_files(*names: str, required: bool = True) -> Decorator:
                 values = arguments.pop(option)
                 if len(values) not in (0, 1, len(names)):
                     raise click.UsageError(f"Give {flag(option)} once, or once for each file.")
-                for setting, value in zip(settings, values * len(names), strict=False):
+                for setting, value in zip(settings, cycle(values)):
                     setting[option] = value
             for name, setting in zip(names, settings, strict=True):
-                arguments[name] = arguments[name] and InputFile(arguments[name], **setting)
+                if arguments[name] is not None:
+                    arguments[name] = InputFile(arguments[name], **setting)
             return command(**arguments)
 
         text = "Read a limit such as <1E-10 as that number."

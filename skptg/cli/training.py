@@ -1,5 +1,6 @@
 """Fitting a ready model to a file's examples, and telling how well it validated."""
 
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ def new_model(
         return PeriodicTableClassifier(**shared)
     if len(bounds) not in (0, 1, len(examples.tasks)):
         raise ValueError("Give --bounds once, or once for each --target.")
-    by_target = dict(zip(examples.tasks, bounds * len(examples.tasks), strict=False))
+    by_target = dict(zip(examples.tasks, cycle(bounds)))
     return PeriodicTableRegressor(scale=learning.scale, bounds=by_target or None, **shared)
 
 
@@ -77,7 +78,7 @@ def note_validation(model: Any) -> None:
         if "log10_mae" in one.summary:
             note(f"The model fits the logarithm of {name}. Predictions are in its own unit.")
         scores = one.summary.filter(list(_SCORES)).T.rename(columns="new {}".format)
-        cells = scores.map(_figure).rename(index=_SCORES).rename_axis(columns=None)
+        cells = scores.map(_rounded).rename(index=_SCORES).rename_axis(columns=None)
         note(f"Cross-validation of {name}:\n{cells.to_string(col_space=12)}")
 
 
@@ -89,7 +90,7 @@ def write_validation(model: Any, plot: Path | None, report: Path | None) -> None
         model.report(report)
 
 
-def _figure(value: float) -> str:
+def _rounded(value: float) -> str:
     if pd.isna(value):
         return "-"
     return f"{value:,.0f}" if 1000 <= value < 1e9 else f"{value:.4g}"

@@ -147,7 +147,8 @@ def compare_descriptors(
     sources: list[tuple[str, Any, Batch | None]]
     sources = [(name, one, inputs.batch) for name, one in featurizers.items() if name not in fixed]
     worked = {name: one for name, one in ready.items() if isinstance(one, Featurized)}
-    sources += sorted(((*one, None) for one in worked.items()), key=lambda one: -one[1].values.size)
+    largest_first = sorted(worked, key=lambda name: -worked[name].values.size)
+    sources += [(name, worked[name], None) for name in largest_first]
     trials = {
         name: Trial(source, batch, conditions, values, model, scorers, seed)
         for name, source, batch in sources

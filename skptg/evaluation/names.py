@@ -61,8 +61,11 @@ def resolve(wanted: Any) -> dict[str, Any]:
         raise ValueError("There are no descriptors to compare.")
     featurizers: dict[str, Any] = {}
     for name, item in pairs:
-        numbered = (f"{name} {count}" if count > 1 else name for count in range(1, len(pairs) + 1))
-        featurizers[next(new for new in numbered if new not in featurizers)] = _featurizer(item)
+        unique, count = name, 1
+        while unique in featurizers:
+            count += 1
+            unique = f"{name} {count}"
+        featurizers[unique] = _featurizer(item)
     return featurizers
 
 

@@ -69,7 +69,8 @@ class Comparison:
     @property
     def metric_label(self) -> str:
         """The ranking score's name as people write it."""
-        return LABELS.get(self.metric, self.metric) + " of log₁₀" * (self.scale == "log")
+        label = LABELS.get(self.metric, self.metric)
+        return f"{label} of log₁₀" if self.scale == "log" else label
 
     @property
     def best(self) -> str:
@@ -132,17 +133,13 @@ class Comparison:
 
     def __repr__(self) -> str:
         summary = self.summary.drop(list(self.errors))
-        columns = {LABELS.get(name, name): summary[name].map(_figure) for name in self.metrics}
+        columns = {LABELS.get(name, name): summary[name].map(_rounded) for name in self.metrics}
         columns["columns"] = summary["n_features"]
         columns["seconds"] = summary[TIMES].sum(axis=1).map("{:.1f}".format)
-        differences = [
-            _figure(row.difference, "+")
-            + (
-                f" [{_figure(row.ci_low, '+')}, {_figure(row.ci_high, '+')}]"
-                * (len(self.folds) > 1)
-            )
-            for row in summary.itertuples()
-        ]
+        gaps = summary[["difference", "ci_low", "ci_high"]].map(_rounded, sign="+")
+        # One fold gives no interval.
+        pattern = "{} [{}, {}]" if len(self.folds) > 1 else "{}"
+        differences = [pattern.format(*row) for row in gaps.to_numpy()]
         columns[f"gap to the best [{100 * self.confidence:g}% CI]"] = ["best", *differences[1:]]
         return "\n".join(
             [
@@ -160,6 +157,6 @@ class Comparison:
         return scores.loc[means.index]
 
 
-def _figure(value: float, sign: str = "") -> str:
+def _rounded(value: float, sign: str = "") -> str:
     """Write a score to three figures, without an exponent unless it is huge or tiny."""
     return f"{value:{sign}.0f}" if 99.95 <= abs(value) < 1e6 else f"{value:{sign}#.3g}"

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from .canvas import open_frame, own_or_new_axes, plain
 from .colors import GREY, INDIGO, ROSE
@@ -64,3 +66,13 @@ def plot_comparison(result: Comparison, *, unit: str = "", ax: Axes | None = Non
     note = f"Bars: {100 * result.confidence:g}% interval of the difference from the best"
     ax.set_title(note, size=9, color="#444444")
     return ax
+
+
+def plot_comparisons(by_target: dict[str, Comparison]) -> Figure:
+    """Draw the rankings for several targets side by side."""
+    n_rows = max(len(result.summary) for result in by_target.values())
+    figure = plt.figure(figsize=(6.6 * len(by_target), 1.6 + 0.35 * n_rows), layout="constrained")
+    for number, (name, result) in enumerate(by_target.items(), 1):
+        ax = plot_comparison(result, ax=figure.add_subplot(1, len(by_target), number))
+        ax.set_title(f"{plain(name)}\n{ax.get_title()}", size=9)
+    return figure

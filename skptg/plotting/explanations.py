@@ -32,14 +32,14 @@ def plot_importances(
     if groups.index.nlevels > 1 or not {"importance", "standard_error", "alone"} <= set(groups):
         raise ValueError("Give model.explain(), without X; with several targets, its .loc[target].")
     groups = groups.head(_MOST_GROUPS)
-    ax, places = own_or_new_axes(ax, *page_size(groups)), range(len(groups))
+    ax, rows = own_or_new_axes(ax, *page_size(groups)), range(len(groups))
     bars = {"xerr": groups["standard_error"], "error_kw": {"ecolor": GREY, "lw": 1}}
-    ax.barh(places, groups["importance"], 0.65, color=INDIGO, **bars)
-    ax.set_yticks(places, [plain(name, 45) for name in groups.index])
+    ax.barh(rows, groups["importance"], 0.65, color=INDIGO, **bars)
+    ax.set_yticks(rows, [plain(name, 45) for name in groups.index])
     ax.set(xlabel=plain(f"rise in held-out {metric} when shuffled"), ylim=(len(groups) - 0.4, -0.6))
     ax.locator_params(axis="x", nbins=5)
     beside = ax.inset_axes((1.08, 0, 0.6, 1), ylim=ax.get_ylim(), yticks=[], xlim=(0, 1))
-    beside.barh(places, groups["alone"].clip(lower=0), 0.65, color=TEAL)
+    beside.barh(rows, groups["alone"].clip(lower=0), 0.65, color=TEAL)
     beside.set_xlabel("error removed alone")
     beside.xaxis.set_major_formatter(PercentFormatter(1))
     beside.locator_params(axis="x", nbins=4)

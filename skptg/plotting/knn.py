@@ -47,11 +47,11 @@ def plot_knn_line(report: KNNReport, *, ax: Axes | None = None) -> Axes:
     for row, label, wrong in zip(heights, report.labels, report.wrong.any(axis=1), strict=True):
         color = shades[label][1]
         ax.plot(row, "--" if wrong else "-", color=color, lw=1.1, alpha=0.8, marker=".", ms=4)
-    places = np.arange(values.shape[1])
-    for place, bottom, top in zip(places, low, high, strict=True):
-        ax.text(place, -0.03, f"{bottom:g}".replace("-", "−"), ha="center", va="top", size=8)
-        ax.text(place, 1.03, f"{top:g}".replace("-", "−"), ha="center", va="bottom", size=8)
-    ax.set_xticks(places, [plain(_AXIS_LABELS.get(name, name), 18) for name in values])
+    positions = np.arange(values.shape[1])
+    for position, bottom, top in zip(positions, low, high, strict=True):
+        ax.text(position, -0.03, f"{bottom:g}".replace("-", "−"), ha="center", va="top", size=8)
+        ax.text(position, 1.03, f"{top:g}".replace("-", "−"), ha="center", va="bottom", size=8)
+    ax.set_xticks(positions, [plain(_AXIS_LABELS.get(name, name), 18) for name in values])
     ax.set(yticks=[], ylim=(-0.1, 1.1))
     open_frame(ax)
     ax.spines["left"].set_visible(False)

@@ -165,7 +165,8 @@ def _draw(
     below, above = surface[terrain.inside].min() < low, surface[terrain.inside].max() > high
     name, own_unit = in_words(pd.Series(own, table.coordinates.index, name=values.name))
     unit = "" if unit == "1" else unit or own_unit  # a pure number's unit looks like a tick
-    draw_color_bar(ax, scale, unit, extend=("neither", "min", "max", "both")[below + 2 * above])
+    extend = "both" if below and above else "min" if below else "max" if above else "neither"
+    draw_color_bar(ax, scale, unit, extend=extend)
     if values.name is not None:
         ax.set_title(plain(_MODEL_NAMES.get(name, name), 40), size=10)
     return ax

@@ -60,9 +60,9 @@ def methods(model: Any, one: Any) -> str:
         f"Each composition was described by {_descriptors(model, stack.features)}.",
         f"The model was also given {_listed(conditions)}." if conditions else "",
         f"Greedy ensemble selection ({_CARUANA}) on out-of-fold predictions chose "
-        f"{'a blend of ' * (len(kinds) > 1)}{_listed(list(kinds))}.",
+        f"{'a blend of ' if len(kinds) > 1 else ''}{_listed(list(kinds))}.",
         f"Cross-validation held out {_listed([_HELD_OUT[kind] for kind in one.summary.index])}"
-        f"{', in turn' * (len(one.summary) > 1)}.",
+        f"{', in turn' if len(one.summary) > 1 else ''}.",
         "Rows were weighted." if domain.weights is not None else "",
         "Given groups of rows stayed together in the folds that chose the blend."
         if domain.groups is not None
@@ -92,7 +92,7 @@ def _descriptors(model: Any, features: Any) -> str:
         return f"{count} from {type(model.featurizer).__name__}"
     return (
         f"{count} of its elements' amounts, properties, charge balance and positions in learned "
-        f"periodic tables ({_KUSABA}){_ESTIMATES * model.pretrained}"
+        f"periodic tables ({_KUSABA}){_ESTIMATES if model.pretrained else ''}"
     )
 
 

@@ -47,7 +47,8 @@ def _cell(value: Any, figures: int) -> str:
     if isinstance(value, float):
         value = "" if pd.isna(value) else number(value, figures)
     # A long formula with spaces would otherwise break at every one.
-    return f"<td{' class=long' * (len(str(value)) > 20)}>{escape(str(value))}</td>"
+    tag = "td class=long" if len(str(value)) > 20 else "td"
+    return f"<{tag}>{escape(str(value))}</td>"
 
 
 def number(value: float, figures: int = 3) -> str:

@@ -79,7 +79,8 @@ def make_report(model: Any) -> Report:
     title = f"A model of {', '.join(names)}"
     parts = [text("h1", title)]
     for name, one in zip(names, model.models_, strict=True):
-        parts += [text("h2", name)] * (len(names) > 1)
+        if len(names) > 1:
+            parts.append(text("h2", name))
         parts += [*_validation(one), *_by_split(one), *_by_element(one)]
         if reads_structures(one.stack.features.featurizer):
             parts.append(

@@ -39,7 +39,7 @@ def save_figure(figure: Any, path: str | os.PathLike[str], *, dpi: float = 300) 
         if interactive:
             figure.write_html(draft, div_id="figure", config=_TOOLBAR)
         else:
-            # The second step leads from a subfigure to the whole figure.
+            # The figure of axes may be a subfigure, whose own figure is the whole one.
             _save_static(figure.figure.figure, draft, dpi)
 
 

@@ -16,11 +16,12 @@ def spread(points: Array) -> Array:
     # An assignment to a honeycomb cannot fail, as pushing discs apart can in a dense cluster.
     sites = _honeycomb(points, margin=np.sqrt(len(points)) / 2 + 1)
     centres = sites[linear_sum_assignment(cdist(points, sites, "sqeuclidean"))[1]]
+    # Then each disc slides back towards its point, as far as it can without an overlap.
     shares = np.linspace(1, 0, 9)[:, None]
     for disc in np.tile(np.arange(len(points)), 4):
-        way_home = centres[disc] + shares * (points[disc] - centres[disc])
-        free = (cdist(way_home, np.delete(centres, disc, axis=0)) >= _TOUCHING).all(axis=1)
-        centres[disc] = way_home[free.argmax()]
+        steps_back = centres[disc] + shares * (points[disc] - centres[disc])
+        free = (cdist(steps_back, np.delete(centres, disc, axis=0)) >= _TOUCHING).all(axis=1)
+        centres[disc] = steps_back[free.argmax()]
     return centres
 
 

@@ -97,6 +97,6 @@ def _outline(layout: Layout, view: View) -> Path:
         square = 1.02 * (SQUARE - 0.5)
         return Path.make_compound_path_from_polys(view.centres[:, None] + square)
     corners = ellipse(0.55, 0.55)[::8] if view.round else SQUARE - 0.5
-    places = np.vstack([view.centres, *view.plates])
-    cloud = (places[:, None] + corners).reshape(-1, 2)
+    points = np.vstack([view.centres, *view.plates])
+    cloud = (points[:, None] + corners).reshape(-1, 2)
     return Path.make_compound_path_from_polys(cloud[ConvexHull(cloud).vertices][None])

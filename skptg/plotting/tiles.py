@@ -146,7 +146,7 @@ def _draw_leaders(ax: Axes, anchors: Array, centres: Array, view: View, size: fl
     moved = np.hypot(*(anchors - centres).T) > size / 2
     if not moved.any():
         return
-    # In a crowd, the dots lie under other tiles.
+    # Other tiles may hide the dots, so the figure also says it in words.
     corner: dict[str, Any] = {"xycoords": ax.transAxes, "textcoords": "offset points"}
     ax.annotate("crowded tiles are moved aside", (1, 0), (0, -36), ha="right", size=7, **corner)
     leaders = np.stack([anchors[moved], centres[moved]], axis=1) * view.scale

@@ -80,7 +80,7 @@ def _draw_confusion(counts: pd.DataFrame, name: Any, ax: Axes) -> None:
             ax.text(column, row, f"{count:,}", ha="center", va="center", color=ink, size=size)
     labels = [plain(class_label(label), 16) for label in counts.index]
     is_crowded = max(map(len, labels)) * len(labels) > 40
-    ax.set_xticks(range(len(labels)), labels, rotation=90 * is_crowded)
+    ax.set_xticks(range(len(labels)), labels, rotation=90 if is_crowded else 0)
     ax.set_yticks(range(len(labels)), labels)
     name = "class" if name is None else name
     ax.set(xlabel=plain(f"predicted {name}", 45), ylabel=plain(f"observed {name}", 45), aspect=1)

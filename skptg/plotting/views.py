@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import pdist
 
-from skptg._support.types import Array
+from skptg._support.types import Array, Mask
 from skptg.gtm.layouts import Layout
 from skptg.tables import PeriodicTable
 
@@ -17,7 +16,6 @@ CAPTION_WIDTH = 30
 _LINE_LENGTH = 18
 _CIRCLE = np.linspace(0, 2 * np.pi, 241)
 SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class View:
     round : bool
         Whether the tiles are discs or squares.
     anchors : ndarray of shape (n_nodes, 2), optional
-        The nodes' true places, if tiles may have moved aside.
+        The nodes' true positions, if tiles may have moved aside.
     plates : list of ndarray
         Outlines of the rings or layers behind the tiles.
     captions : dict
@@ -54,7 +52,9 @@ class View:
     def bounds(self) -> Array:
         """The lower left and the upper right corner of all that is drawn."""
         tiles = self.centres if self.anchors is None else np.vstack([self.centres, self.anchors])
-        words = [at + side * _reach(text) for at, text in self.captions.items() for side in (-1, 1)]
+        words = [
+            at + side * _half_size(text) for at, text in self.captions.items() for side in (-1, 1)
+        ]
         points = np.vstack([tiles - 0.5, tiles + 0.5, *self.plates, *words])
         margin = 0.3 if self.axis_names else 0.05
         return np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
@@ -183,18 +183,18 @@ def _box_view(table: PeriodicTable) -> View:
     walls = [np.insert(SQUARE, axis, at, axis=1) @ oblique for axis, at in enumerate((0, 1, 0))]
     edges = np.array([[0.5, 0, 0], [1, 0.5, 0], [0, 0, 0.5]]) @ oblique
     captions = {}
-    for name, place, outwards in zip(
+    for name, position, outwards in zip(
         table.coordinates, edges, ([-1, -4], [4, -2], [-4, 0]), strict=False
     ):
-        reach = _reach(name) + 0.5
-        place = place + np.sign(outwards) * reach
-        while (np.abs(centres - place) < reach).all(axis=1).any():
-            place = place + np.divide(outwards, 10)
-        captions[tuple(place)] = name
+        clearance = _half_size(name) + 0.5
+        position = position + np.sign(outwards) * clearance
+        while (np.abs(centres - position) < clearance).all(axis=1).any():
+            position = position + np.divide(outwards, 10)
+        captions[tuple(position)] = name
     return View(centres, anchors=anchors, plates=walls, captions=captions)
 
 
-def _reach(caption: str) -> Array:
+def _half_size(caption: str) -> Array:
     """Return about half a caption's width and height."""
     return np.array([0.14 * min(len(caption), CAPTION_WIDTH), 0.4])
 

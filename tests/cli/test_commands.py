@@ -1,4 +1,3 @@
-import importlib
 import io
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from joblib import parallel_config
 import skptg
 from skptg import PeriodicTable, PeriodicTableFeaturizer
 from skptg.cli import main
+from skptg.cli.featurize import BATCH_ROWS
 from skptg.datasets import load_elements, load_formation_enthalpies
 from skptg.descriptors.blocks import PRESETS
 from skptg.gtm import LAYOUT_NAMES
@@ -33,14 +33,6 @@ def elements():
     frame = load_elements(subset="paper").frame.iloc[:12, :6].rename_axis("Element")
     frame.assign(remark="checked").to_csv("elements.csv")
     return frame
-
-
-@pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr("skptg.io.text.PIECE_ROWS", 2)
-    monkeypatch.setattr("skptg.io.parquet.PIECE_ROWS", 2)
-    monkeypatch.setattr("skptg.io.parquet.ROW_GROUP_BYTES", 100)
-    monkeypatch.setattr(importlib.import_module("skptg.cli.featurize"), "BATCH_ROWS", 2)
 
 
 def invoke(command, content):
@@ -75,17 +67,22 @@ def test_featurize_adds_columns_and_changes_nothing():
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_streamed_descriptors_are_exactly_the_librarys(preset, small_batches):
+def test_descriptors_are_exactly_the_librarys(preset):
     formulas = ["Fe2O3", "CuSO4·5H2O", "Si", "NaN", "LiCoO2"]
     pd.DataFrame({"composition": formulas}).to_parquet("in.parquet")
     featurizer = PeriodicTableFeaturizer.from_preset(preset)
-    run(f"featurize in.parquet --preset {preset} -o out.parquet")
-    for frame in (
-        pd.read_parquet("out.parquet"),
-        frame_of(run(f"featurize in.parquet --preset {preset}")),
-    ):
-        assert frame.columns.tolist() == ["composition", *featurizer.feature_labels()]
-        np.testing.assert_array_equal(frame.iloc[:, 1:], featurizer.transform(formulas))
+    frame = frame_of(run(f"featurize in.parquet --preset {preset}"))
+    assert frame.columns.tolist() == ["composition", *featurizer.feature_labels()]
+    np.testing.assert_array_equal(frame.iloc[:, 1:], featurizer.transform(formulas))
+
+
+def test_descriptors_stay_on_their_rows_across_batches():
+    formulas = np.resize(FORMULAS, BATCH_ROWS + 7)
+    pd.DataFrame({"formula": formulas}).to_parquet("in.parquet")
+    run("featurize in.parquet -o out.parquet")
+    written = pd.read_parquet("out.parquet").set_index("formula")
+    np.testing.assert_array_equal(written.index, formulas)
+    np.testing.assert_array_equal(written, PeriodicTableFeaturizer().transform(formulas))
 
 
 def test_featurize_takes_blocks_and_weights():
@@ -94,14 +91,14 @@ def test_featurize_takes_blocks_and_weights():
     np.testing.assert_array_equal(frame_of(result).iloc[:, 1:], featurizer.transform(["Fe70Cr30"]))
 
 
-def test_a_late_bad_row_is_named_and_leaves_no_file(small_batches):
-    message = refusal("featurize in.csv -o out.csv", "formula\nH\nHe\n\nLi\nXx2\n")
-    assert "row 6, 'Xx2'" in message
+def test_a_late_bad_row_is_named_and_leaves_no_file():
+    message = refusal("featurize in.csv -o out.csv", "formula\n" + "He\n" * BATCH_ROWS + "\nXx2\n")
+    assert f"row {BATCH_ROWS + 3}, 'Xx2'" in message
     assert "--on-error nan" in message
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "train.csv"]
 
 
-def test_bad_rows_can_be_left_empty_and_are_counted_once(small_batches):
+def test_bad_rows_can_be_left_empty_and_are_counted_once():
     result = run("featurize in.csv --on-error nan", "formula,n\nXx,1\nH,2\n,3\nHe,4\n02-Feb,5\n")
     assert frame_of(result)["cone mean u1"].isna().tolist() == [True, False, True, False, True]
     assert result.stderr.count("Warning:") == 1
@@ -217,22 +214,22 @@ def test_a_table_for_a_target_is_the_librarys():
 
 def test_predictions_are_the_librarys_and_stay_on_their_rows():
     content = "Candidates\nid;formula\n01;CaO\n02;Xx\n03;XeO3\n04;OgO\n"
-    options = "--skip-rows 0 --skip-rows 1 --on-error nan --coverage 0.8 --plot fit.svg"
+    options = "--skip-rows 0 --skip-rows 1 --on-error nan --coverage 0.8 --effort quick"
     result = run(f"predict train.csv in.csv {options}", content)
-    model = skptg.PeriodicTableRegressor(random_state=0).fit(FORMULAS, ENTHALPIES)
+    model = skptg.PeriodicTableRegressor(effort="quick", random_state=0).fit(FORMULAS, ENTHALPIES)
     frame = frame_of(result).set_index("formula")
     expected = [*model.predict(["CaO"]), *model.predict_interval(["CaO"], coverage=0.8)[0]]
     np.testing.assert_allclose(frame.loc["CaO", "predicted":"upper"].tolist(), expected, rtol=1e-4)
     assert frame["predicted"].isna().tolist() == [False, True, False, True]
     assert frame.loc["XeO3", "unseen elements"] == "Xe"
     assert f"MAE {model.validation_mae_:.4g} " in " ".join(result.stderr.split())
-    assert Path("fit.svg").exists()
 
 
-def test_faults_in_the_candidates_show_before_training(monkeypatch):
-    monkeypatch.setattr(skptg.PeriodicTableRegressor, "fit", None)
-    assert "row 3, 'Xx'" in refusal("predict train.csv in.csv", "formula\nSi\nXx\n")
-    assert "--prefix" in refusal("predict train.csv in.csv", "formula,predicted\nSi,1\n")
+def test_faults_in_the_candidates_show_before_training():
+    Path("few.csv").write_text("formula,y\nSi,1.5\n")  # Training on this would fail.
+    assert "row 3, 'Xx'" in refusal("predict few.csv in.csv", "formula\nSi\nXx\n")
+    assert "--prefix" in refusal("predict few.csv in.csv", "formula,predicted\nSi,1\n")
+    assert "in.csv" not in refusal("predict few.csv in.csv", "formula\nSi\n")
 
 
 def test_the_demo_prints_a_table_and_a_ranking(monkeypatch):
@@ -269,7 +266,8 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize(
-    "command", ["compare {} -d standard -o out.csv", "predict {0} {0} -o out.csv"]
+    "command",
+    ["compare {} -d standard --folds 2 -o out.csv", "predict {0} {0} --effort quick -o out.csv"],
 )
 def test_weights_give_the_same_result_as_the_atoms_that_they_stand_for(command):
     shares = np.random.default_rng(0).uniform(1, 30, (30, 2)).round(1)
@@ -344,7 +342,11 @@ def test_a_header_can_say_that_formulas_are_by_weight():
 
 @pytest.mark.parametrize(
     "command",
-    ["compare {} -d standard --folds 2", "predict {0} {0}", "table {} --target y --layout cone"],
+    [
+        "compare {} -d standard --folds 2",
+        "predict {0} {0} --effort quick",
+        "table {} --target y --layout cone",
+    ],
 )
 def test_components_give_the_same_result_as_their_formulas(command):
     shares = np.random.default_rng(0).uniform(1, 30, (30, 2)).round(1)
@@ -372,12 +374,12 @@ def test_every_kind_of_bad_row_is_dropped_and_listed():
     assert "--limit-as-value" in listed["reason"][4]
 
 
-def test_every_row_left_empty_is_listed_and_keeps_its_cells(small_batches):
-    content = "formula,n\nH,1\n" + "Xx,2\n" * 6 + "OgO,3\nHe,4,5\nLi,6\n"
+def test_every_row_left_empty_is_listed_and_keeps_its_cells():
+    content = "formula,n\n" + "Xx,2\n" * 6 + "H,1\n" * BATCH_ROWS + "OgO,3\nHe,4,5\nLi,6\n"
     result = run("featurize in.csv --on-error nan --bad-rows bad.xlsx", content)
     listed = pd.read_excel("bad.xlsx").set_index("row")["reason"]
-    assert listed.index.tolist() == list(range(3, 11))
-    assert "has no Og" in listed[9]
-    assert result.stderr.count(" of 10 rows") == 1
-    assert "8 of 10 rows" in result.stderr
+    assert listed.index.tolist() == [*range(2, 8), BATCH_ROWS + 8, BATCH_ROWS + 9]
+    assert "has no Og" in listed[BATCH_ROWS + 8]
+    assert result.stderr.count("Warning:") == 1
+    assert f"8 of {BATCH_ROWS + 9:,} rows" in result.stderr
     assert '\nHe,"4,5",,,\n' in result.stdout

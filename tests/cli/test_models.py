@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 import skptg
 from skptg.cli import main
+from skptg.cli.new_rows import BATCH_ROWS
 from skptg.datasets import load_formation_enthalpies
 from skptg.io.conditions import possible_conditions
 from skptg.io.reading import read_rows
@@ -28,6 +29,7 @@ ALLOYS = pd.DataFrame(
 SPELLED = [f"Ti-{aluminium}Al-{tungsten}W" for aluminium, tungsten in ALLOYS.to_numpy()]
 STRENGTHS = ALLOYS @ [1, 2]
 QUICK = "-d standard,fractions --folds 3"
+FIT = "fit --effort quick --no-pretrained"
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +41,10 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def model():
     return skptg.PeriodicTableRegressor(random_state=0).fit(LAB[["formula", "T"]], LAB["y"])
+
+
+def quick_model():
+    return skptg.PeriodicTableRegressor(effort="quick", pretrained=False, random_state=0)
 
 
 def save(**frames):
@@ -81,18 +87,20 @@ def test_a_saved_model_training_on_the_spot_and_python_all_agree(model):
     assert " ".join(f"new {kind}" for kind in summary.index).split() in lines
     assert ["MAE", *map("{:.4g}".format, summary["mae"])] in lines
     assert f"{summary['baseline_mae'].iloc[0]:.4g}" in fitted.stderr
-    assert "<svg" in Path("fit.svg").read_text()
+    figure = Path("fit.svg").read_text(encoding="utf-8")
+    assert "Held out by" in figure
+    assert "within interval" in figure
 
 
 def test_a_column_that_both_files_have_is_asked_about():
-    assert "leaving out 'T'" in run("fit lab.csv --target y -o m.skptg").stderr
+    assert "leaving out 'T'" in run(f"{FIT} lab.csv --target y -o m.skptg").stderr
     save(bare=NEW.assign(T=None, y=[1, 2, 3]))
-    for source in ("m.skptg", "lab.csv --target y"):
+    for source in ("m.skptg", "lab.csv --target y --effort quick"):
         message = refusal(f"predict {source} new.csv")
         assert all(word in message for word in ("'T'", "--with", "--formula-only"))
         assert np.ptp(output(f"predict {source} new.csv --formula-only")["predicted"]) < 1e-5
     assert len(output("predict m.skptg bare.csv")) == 3
-    run("fit lab.csv --target y --formula-only -o chosen.skptg")
+    run(f"{FIT} lab.csv --target y --formula-only -o chosen.skptg")
     assert "do not depend on 'T'" in run("predict chosen.skptg new.csv").stderr
 
 
@@ -124,7 +132,7 @@ def test_only_numbers_and_a_few_categories_might_be_conditions():
 
 def test_zeros_and_ones_are_classified():
     save(classes=LAB.assign(y=(LAB["T"] > 500).astype(int)))
-    fitted = run("fit classes.csv --with T -o m.skptg --plot fit.svg")
+    fitted = run(f"{FIT} classes.csv --with T -o m.skptg --plot fit.svg")
     assert "taken as classes" in fitted.stderr
     assert "ROC AUC" in fitted.stderr
     run("predict m.skptg new.csv -o out.parquet")
@@ -134,7 +142,9 @@ def test_zeros_and_ones_are_classified():
     expected = skptg.load_model("m.skptg").assess(NEW)["probability"]
     np.testing.assert_allclose(found["probability"], expected)
     assert "--coverage is for quantities" in refusal("predict m.skptg new.csv --coverage 0.8")
-    assert "lower" in output("predict classes.csv new.csv --with T --task regression")
+    assert "lower" in output(
+        "predict classes.csv new.csv --with T --task regression --effort quick"
+    )
 
 
 def test_several_targets_have_gaps_scales_and_bounds_of_their_own():
@@ -144,7 +154,7 @@ def test_several_targets_have_gaps_scales_and_bounds_of_their_own():
     options = "both.csv --with T --target y --target rate"
     assert "row 2, it has no value for any target" in refusal(f"fit {options} -o m.skptg")
     options += " --drop-bad-rows"
-    fitted = run(f"fit {options} --bounds 2,9.05 --bounds 0, -o m.skptg --plot fit.svg")
+    fitted = run(f"{FIT} {options} --bounds 2,9.05 --bounds 0, -o m.skptg")
     assert "logarithm of 'rate'" in fitted.stderr
     assert "logarithm of 'y'" not in fitted.stderr
     found = output("predict m.skptg new.csv --coverage 0.95")
@@ -162,7 +172,7 @@ def test_several_targets_have_gaps_scales_and_bounds_of_their_own():
 
 
 def test_numbers_can_be_categories_however_they_are_spelled():
-    run("fit lab.csv --category T -o m.skptg")
+    run(f"{FIT} lab.csv --category T -o m.skptg")
     save(floats=NEW.assign(T=[300.0, 600.0, 450.0]))
     found = output("predict m.skptg floats.csv")
     assert found["predicted"][:2].equals(output("predict m.skptg new.csv")["predicted"][:2])
@@ -174,15 +184,15 @@ def test_a_category_is_known_in_any_letter_case():
     names = {300: "cast", 600: "rolled", 900: "SPS"}
     save(lab=LAB.replace({"T": names}), new=NEW.assign(T=["CAST", "Rolled", "sps"]))
     np.testing.assert_allclose(
-        output("predict lab.csv new.csv --with T")["predicted"], [3, 6, 9], atol=0.5
+        output("predict lab.csv new.csv --with T --effort quick")["predicted"], [3, 6, 9], atol=0.5
     )
 
 
 def test_groups_reach_the_validation():
     papers = np.arange(len(LAB)) // 9
     save(papers=LAB.assign(paper=papers))
-    run("fit papers.csv --with T --group paper -o m.skptg")
-    expected = skptg.PeriodicTableRegressor(random_state=0).fit(LAB[list(NEW)], LAB["y"], papers)
+    run(f"{FIT} papers.csv --with T --group paper -o m.skptg")
+    expected = quick_model().fit(LAB[list(NEW)], LAB["y"], papers)
     assert skptg.load_model("m.skptg").validation_mae_ == pytest.approx(expected.validation_mae_)
 
 
@@ -208,7 +218,7 @@ def test_an_unknown_score_is_refused_with_the_known_ones():
 
 def test_a_model_of_formulas_by_weight_reads_new_ones_by_weight():
     save(alloys={"mix": SPELLED, "y": STRENGTHS})
-    run("fit alloys.csv --formula mix --amounts weight -o m.skptg")
+    run(f"{FIT} alloys.csv --formula mix --amounts weight -o m.skptg")
     save(
         same={"formula": ["Si"], "mix": ["Ti80W20"]},
         renamed={"formula": ["Ti80W20"]},
@@ -230,7 +240,7 @@ def test_a_model_of_formulas_by_weight_reads_new_ones_by_weight():
 
 def test_a_model_of_components_remembers_them():
     save(alloys=ALLOYS.assign(y=STRENGTHS, Nb=0))
-    run("fit alloys.csv --target y --components Al,W --balance Ti --amounts weight -o m.skptg")
+    run(f"{FIT} alloys.csv --target y --components Al,W --balance Ti --amounts weight -o m.skptg")
     save(
         same={"W": [20], "Al": [5], "Mo": [0]},
         spelled={"formula": ["Ti75Al5W20"]},
@@ -250,22 +260,22 @@ def test_a_model_of_components_remembers_them():
 
 
 def test_a_refit_in_python_forgets_the_file():
-    run("fit lab.csv --target y -o m.skptg")
+    run(f"{FIT} lab.csv --target y -o m.skptg")
     skptg.load_model("m.skptg").fit(FORMULAS, ENTHALPIES).save("m.skptg")
     assert len(output("predict m.skptg new.csv")) == 3
 
 
-def test_batches_give_the_same_rows_even_if_one_is_wholly_bad(model, monkeypatch):
+def test_batches_give_the_same_rows_even_if_one_is_wholly_bad(model):
     model.save("m.skptg")
-    formulas = ["Xx", "OgO", "CaO", "XeO3", "FeS", "Si", "Xx"]
-    save(many={"formula": formulas, "T": [1, 1, 300, None, "hot", 900, 1]})
-    run("predict m.skptg many.csv --on-error nan -o whole.parquet")
-    monkeypatch.setattr("skptg.io.text.PIECE_ROWS", 2)
-    monkeypatch.setattr("skptg.cli.new_rows.BATCH_ROWS", 2)
-    assert "4 of 7 rows" in run("predict m.skptg many.csv --on-error nan -o parts.parquet").stderr
-    whole = pd.read_parquet("whole.parquet")
-    pd.testing.assert_frame_equal(pd.read_parquet("parts.parquet"), whole, rtol=1e-5)
-    assert whole["predicted"].notna().tolist() == [False, False, True, True, False, True, False]
+    few = pd.DataFrame({"formula": ["OgO", "CaO", "XeO3", "FeS"], "T": [1, 300, None, "hot"]})
+    unreadable = pd.DataFrame({"formula": [""] * BATCH_ROWS, "T": 1})
+    save(few=few, many=pd.concat([unreadable, few]))
+    run("predict m.skptg few.csv --on-error nan -o few.parquet")
+    result = run("predict m.skptg many.csv --on-error nan -o many.parquet")
+    assert f"{BATCH_ROWS + 2:,} of {BATCH_ROWS + 4:,} rows" in result.stderr
+    alone, last = pd.read_parquet("few.parquet"), pd.read_parquet("many.parquet")[BATCH_ROWS:]
+    pd.testing.assert_frame_equal(last.reset_index(drop=True), alone, rtol=1e-5)
+    assert alone["predicted"].notna().tolist() == [False, True, True, False]
 
 
 def test_what_is_no_usable_model_is_refused(model):
@@ -285,6 +295,7 @@ def test_what_is_no_usable_model_is_refused(model):
         ("m.skptg bare.csv", "no column 'T', which is a condition"),
         ("m.skptg new.csv --with T --seed 0", "--with, --seed would have no effect"),
         ("m.skptg new.csv --bounds 0, --scale auto", "--scale, --bounds would have no effect"),
+        ("m.skptg new.csv --no-pretrained", "--no-pretrained would have no effect"),
         ("m.skptg new.csv --formula-only", "needs 'T'"),
         ("m.skptg new.csv --sep ; --sep ,", "each reading option once"),
     ]:
@@ -336,20 +347,12 @@ def test_a_second_value_does_not_replace_the_first(command):
     assert "takes one --" in refusal(command)
 
 
-def test_fit_and_predict_write_the_report_and_a_plot_of_held_out_rows():
-    run("fit lab.csv --with T -o m.skptg --report fit.html --plot fit.svg")
+def test_a_saved_model_keeps_its_effort_and_gives_the_same_report():
+    save(few=LAB[:18])
+    run(f"{FIT} few.csv --with T -o m.skptg --report fit.html")
     run("predict m.skptg new.csv --report predict.html")
     page = Path("fit.html").read_text(encoding="utf-8")
     assert "Suspected data errors" in page
     assert page == Path("predict.html").read_text(encoding="utf-8")
-    figure = Path("fit.svg").read_text(encoding="utf-8")
-    assert "Held out by" in figure
-    assert "within interval" in figure
-
-
-def test_no_pretrained_reaches_the_model_and_is_refused_once_it_is_trained():
-    run("fit lab.csv --target y --with T --no-pretrained --effort quick -o plain.skptg")
-    assert skptg.load_model("plain.skptg").pretrained is False
-    assert skptg.load_model("plain.skptg").effort == "quick"
-    result = CliRunner().invoke(main, "predict plain.skptg new.csv --no-pretrained")
-    assert "--no-pretrained would have no effect" in result.output
+    saved = skptg.load_model("m.skptg")
+    assert (saved.effort, saved.pretrained) == ("quick", False)

@@ -1,4 +1,3 @@
-import matplotlib.pyplot as plt
 import pytest
 from matplotlib.colors import to_hex
 
@@ -10,10 +9,9 @@ from skptg.plotting import plot_knn_errors, plot_knn_line
 from skptg.plotting.colors import INDIGO, ROSE
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def report():
-    yield knn_report(KNNElementClassifier().fit(*load_main_group(return_X_y=True, as_frame=True)))
-    plt.close("all")
+    return knn_report(KNNElementClassifier().fit(*load_main_group(return_X_y=True, as_frame=True)))
 
 
 def test_each_element_has_a_line_that_is_dashed_if_it_is_misclassified(report):

@@ -12,13 +12,21 @@ from matminer.featurizers.structure import DensityFeatures
 from matplotlib.colors import LogNorm
 from pymatgen.core import Lattice, Structure
 
-from skptg import PeriodicTableClassifier, PeriodicTableRegressor, load_table, plotting
+from skptg import (
+    PeriodicTableClassifier,
+    PeriodicTableFeaturizer,
+    PeriodicTableRegressor,
+    load_table,
+    plotting,
+)
 from skptg.chemistry import parse_formula
 from skptg.datasets import load_formation_enthalpies
 from skptg.ensemble import Forest
 
 FORMULAS, ENTHALPIES = (values[::25] for values in load_formation_enthalpies(return_X_y=True))
-QUICK = {"estimators": [("trees", Forest(16))], "random_state": 0}
+TREES = {"estimators": [("trees", Forest(16))], "random_state": 0}
+# A report refits the model for each group of descriptors, so a few columns save most of its time.
+QUICK = TREES | {"featurizer": PeriodicTableFeaturizer("standard")}
 ODD = '<script>"$x^$"&強'
 
 
@@ -58,10 +66,12 @@ def test_each_target_has_its_sections_and_its_own_error(regressor):
 
 
 @pytest.mark.parametrize("formulas", [FORMULAS[:6], ["Bi2Te3"] * 6])
-@pytest.mark.parametrize("kind", [PeriodicTableRegressor, PeriodicTableClassifier])
-def test_the_smallest_data_have_a_report(kind, formulas):
+@pytest.mark.parametrize(
+    ("kind", "y"), [(PeriodicTableRegressor, [0.5, 1.5]), (PeriodicTableClassifier, [0, 1])]
+)
+def test_the_smallest_data_have_a_report(kind, y, formulas):
     X = pd.DataFrame({"formula": formulas, "T": range(6)})
-    assert "too few different rows" in kind(**QUICK).fit(X, [0, 0, 0, 1, 1, 1]).report().html
+    assert "too few different rows" in kind(**QUICK).fit(X, np.repeat(y, 3)).report().html
 
 
 def test_a_model_of_structures_has_a_report_without_refits():
@@ -70,7 +80,7 @@ def test_a_model_of_structures_has_a_report_without_refits():
         Structure(Lattice.cubic(side), [metal], [[0, 0, 0]])
         for side, metal in zip(sides, ["Li", "Na", "K", "Fe", "Co", "Ni", "Cu", "W"], strict=True)
     ]
-    model = PeriodicTableRegressor(featurizer=DensityFeatures(["vpa"]), **QUICK).fit(cells, sides)
+    model = PeriodicTableRegressor(featurizer=DensityFeatures(["vpa"]), **TREES).fit(cells, sides)
     assert "keeps no structures" in model.report().html
     with pytest.raises(ValueError, match="reads structures"):
         model.explain(cells)

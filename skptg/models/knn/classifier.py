@@ -35,7 +35,9 @@ def nearest(samples: Array, queries: Array | None, k: int) -> tuple[Array, Indic
     return np.take_along_axis(distances, others, 1), np.take_along_axis(positions, others, 1)
 
 
-def poll(distances: Array, votes: Indices, n_classes: int) -> tuple[Indices, Array, np.ndarray]:
+def count_votes(
+    distances: Array, votes: Indices, n_classes: int
+) -> tuple[Indices, Array, np.ndarray]:
     """Return each row's winning class, its counts of votes, and whether the top count was tied.
 
     Of the classes with the most votes, the one with the smallest sum of distances wins.
@@ -122,12 +124,14 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class of each row or symbol. A training row is its own nearest neighbour."""
-        winners = self._poll(*self._neighbors(self._read(X)[0], self.n_neighbors))[0]
+        winners = self._count_votes(*self._neighbors(self._read(X)[0], self.n_neighbors))[0]
         return self.classes_[winners]
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each class's share of the votes. The winner of a tie gets a billionth more."""
-        winners, counts, tied = self._poll(*self._neighbors(self._read(X)[0], self.n_neighbors))
+        winners, counts, tied = self._count_votes(
+            *self._neighbors(self._read(X)[0], self.n_neighbors)
+        )
         counts[tied, winners[tied]] += _TIE_BREAK * self.n_neighbors
         return counts / counts.sum(axis=1, keepdims=True)
 
@@ -143,7 +147,7 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
         """
         distances, positions = self._neighbors(None, max_neighbors, "max_neighbors")
         verdicts = {
-            k: self.classes_[self._poll(distances[:, :k], positions[:, :k])[0]]
+            k: self.classes_[self._count_votes(distances[:, :k], positions[:, :k])[0]]
             for k in range(1, max_neighbors + 1)
         }
         return pd.DataFrame(verdicts, self.names_).rename_axis(columns="k")
@@ -164,7 +168,7 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
         """
         queries, names = (None, None) if X is None else self._read(X)
         distances, positions = self._neighbors(queries, self.n_neighbors)
-        winners, _, tied = self._poll(distances, positions)
+        winners, _, tied = self._count_votes(distances, positions)
         columns = {
             "neighbor": self.names_[positions.ravel()],
             "distance": distances.ravel(),
@@ -203,8 +207,10 @@ class KNNElementClassifier(ClassifierMixin, BaseEstimator):
         varies = self.scale_ > 0
         return (rows - self.mean_)[:, varies] / self.scale_[varies]
 
-    def _poll(self, distances: Array, positions: Indices) -> tuple[Indices, Array, np.ndarray]:
-        return poll(distances, self.codes_[positions], len(self.classes_))
+    def _count_votes(
+        self, distances: Array, positions: Indices
+    ) -> tuple[Indices, Array, np.ndarray]:
+        return count_votes(distances, self.codes_[positions], len(self.classes_))
 
 
 def _row_names(X: object, n_rows: int) -> np.ndarray:
