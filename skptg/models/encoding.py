@@ -17,7 +17,6 @@ from skptg.ensemble import (
     BoostedTrees,
     Forest,
     KernelModels,
-    Network,
     PairNetwork,
     RuleOfMixtures,
     Stacker,
@@ -25,6 +24,7 @@ from skptg.ensemble import (
 )
 from skptg.ensemble.combiners import Blend
 from skptg.ensemble.intervals import Intervals
+from skptg.ensemble.learners.perceptron import StoredPerceptron
 from skptg.ensemble.learners.trees import Trees
 from skptg.ensemble.novelty import Novelty
 from skptg.ensemble.probabilities import Calibrator, Shrinkage
@@ -62,7 +62,7 @@ TYPES: dict[str, Any] = {
     "boosted trees": BoostedTrees,
     "trees": Trees,
     "kernel models": KernelModels,
-    "network": Network,
+    "perceptron": StoredPerceptron,
     "pair network": PairNetwork,
     "rule of mixtures": RuleOfMixtures,
 }

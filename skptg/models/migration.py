@@ -22,10 +22,11 @@ from scipy.sparse import csr_array
 
 from skptg.chemistry import SYMBOLS
 from skptg.descriptors.blocks import POOLS
-from skptg.ensemble import Forest, KernelModels, Network, RuleOfMixtures, Stacker
+from skptg.ensemble import Forest, KernelModels, RuleOfMixtures, Stacker
 from skptg.ensemble.combiners import Blend
 from skptg.ensemble.intervals import NO_TAILS, Intervals
 from skptg.ensemble.learners.base import Role
+from skptg.ensemble.learners.perceptron import StoredPerceptron
 from skptg.ensemble.learners.trees import Trees
 from skptg.ensemble.target_transform import TargetTransform
 
@@ -218,7 +219,7 @@ def _stacker(committee: Any, weights: dict[str, float], n_features: int) -> Stac
         }
     for number, old in enumerate(committee.networks, 1):
         layers = [part for pair in zip(old.weights, old.biases, strict=True) for part in pair]
-        members[f"network {number}"] = _fitted(Network(), layers_=layers)
+        members[f"network {number}"] = _fitted(StoredPerceptron(), layers_=layers)
         shares[f"network {number}", ""] = weights["network"] / len(committee.networks)
     if committee.fraction_forests:
         members["amount_trees"] = _forest(committee.fraction_forests, mixture.columns)
@@ -246,7 +247,7 @@ def _forest(old_forests: list[Any], columns: np.ndarray) -> Forest:
         )
         for old in old_forests
     ]
-    return _fitted(Forest(), trees_=Trees.join(parts))
+    return _fitted(Forest(), trees_=Trees.join(parts), levels_={})
 
 
 def _fitted(estimator: Any, **attributes: Any) -> Any:

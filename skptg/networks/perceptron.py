@@ -29,12 +29,6 @@ def initial_perceptron(
     return layers
 
 
-def perceptron(layers: Layers, X: Array) -> tuple[Array, Backward]:
-    """Return the outputs for the rows of `X`, and the backward pass."""
-    signals = forward(layers, X)
-    return signals[-1], lambda slope: backward(layers, signals, slope)[0]
-
-
 def steady_product(X: Array, weights: Array) -> Array:
     """Return ``X @ weights``, rounded alike for a row wherever it stands and whatever is beside it.
 

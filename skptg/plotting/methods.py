@@ -6,7 +6,6 @@ from skptg.ensemble import (
     BoostedTrees,
     Forest,
     KernelModels,
-    Network,
     PairNetwork,
     RuleOfMixtures,
     TransferForest,
@@ -28,7 +27,6 @@ _MEMBERS = {
     TransferForest: "randomised trees on pretrained estimates",
     BoostedTrees: "gradient-boosted trees",
     KernelModels: "kernel models",
-    Network: "a neural network",
     RuleOfMixtures: "a rule of mixtures",
 }
 _ESTIMATES = (

@@ -28,10 +28,9 @@ def at(T, gas="air", formula="CaO"):
 
 def test_numbers_and_categories_are_learned(model):
     assert_allclose(np.diff(model.predict(at([300, 600, 900]))), [1, 1], atol=0.12)
-    # No row was measured at 750 K, where the truth is halfway.
-    (low, high), between = model.predict(at([600, 900])), model.assess(at([750])).iloc[0]
-    assert low < between["predicted"] < high
-    assert between["lower"] < (low + high) / 2 < between["upper"]
+    # No row was measured between 600 and 900 K, where the truth is a line.
+    low, *between, high = model.predict(at([600, 675, 750, 825, 900]))
+    assert_allclose(between, np.linspace(low, high, 5)[1:-1], atol=0.12)
     assert np.diff(model.predict(at(300, ["air", "argon"]))) == pytest.approx(1, abs=0.15)
     assert model.conditions_ == ["T", "gas"]
 

@@ -20,7 +20,7 @@ from skptg import (
     load_model,
 )
 from skptg.datasets import load_formation_enthalpies
-from skptg.ensemble import Forest, Network
+from skptg.ensemble import BoostedTrees, Forest
 from skptg.models import from_pickle
 
 pytestmark = pytest.mark.filterwarnings("ignore::skptg.models.UnseenElementWarning")
@@ -56,7 +56,7 @@ def test_a_loaded_regressor_is_the_same(model, path):
 
 @pytest.mark.parametrize("labels", [np.where(Y < -1, "low", "high"), Y < -1, 1 * (Y < -1)])
 def test_a_loaded_classifier_is_the_same(labels, tmp_path):
-    members = [*QUICK, ("network", Network((8,), n_epochs=5))]
+    members = [*QUICK, ("boosting", BoostedTrees(8, loss="log"))]
     model = PeriodicTableClassifier(estimators=members, random_state=0).fit(FORMULAS, labels)
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model")

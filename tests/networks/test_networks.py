@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from skptg.networks.optimizers import AdamW, orthogonalized
 from skptg.networks.pairs import initial_pair_network, pair_network, pair_outputs
-from skptg.networks.perceptron import initial_perceptron, perceptron
+from skptg.networks.perceptron import backward, forward, initial_perceptron
 from skptg.networks.training import train
 
 
@@ -31,6 +31,11 @@ def assert_gradients_are_finite_differences(layers, network, random):
         part -= step
         assert gradient.shape == part.shape
         assert_allclose((gradient * step).sum(), change, rtol=1e-4, atol=1e-13)
+
+
+def perceptron(layers, X):
+    signals = forward(layers, X)
+    return signals[-1], lambda slope: backward(layers, signals, slope)[0]
 
 
 def test_the_gradients_of_a_perceptron():

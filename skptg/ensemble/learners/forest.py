@@ -7,16 +7,20 @@ from sklearn.utils import check_scalar, gen_batches
 
 from skptg._support.types import Array, Features, Indices, Seed
 
-from .base import DRAWS, Columns, Learner, candidate_columns
+from .base import DRAWS, Columns, Learner, Role, candidate_columns
 from .trees import TREES_PER_SHUFFLE, TreeGrower, Trees
 
-_MOST_ROWS = 30_000
+_MOST_ROWS = 100_000
+# This far from each measured value, as a share of a condition's range, the median is the mean.
+_BETWEEN = 0.05
 
 
 class Forest(Learner):
     """Extra trees, with their mean and their median as outputs.
 
-    The median suits steps, plateaus and exact zeros. A tree sees at most 30,000 rows.
+    The median suits steps, plateaus and exact zeros. Between two measured values of a condition
+    it would jump from one to the other, so there it gives way to the mean. A tree sees at most
+    100,000 rows.
 
     Parameters
     ----------
@@ -42,7 +46,7 @@ class Forest(Learner):
 
     def used_columns(self) -> Indices:
         """Return the positions of the columns that predictions depend on."""
-        return self.trees_.used_columns()
+        return np.union1d(self.trees_.used_columns(), np.fromiter(self.levels_, np.intp))
 
     def _fit(
         self, X: Features, y: Array, weights: Array, roles: Indices, random: np.random.Generator
@@ -60,6 +64,11 @@ class Forest(Learner):
             trees += [grower.grow(*given) for _ in range(batch.start, batch.stop)]
             gains += grower.gains
         self.trees_ = Trees.join(trees)
+        #: The values of each condition that training has, by its column.
+        self.levels_ = {
+            int(column): np.unique(X[:, column])
+            for column in np.flatnonzero(roles == Role.CONDITION)
+        }
         self.feature_importances_ = gains / (gains.sum() or 1)
 
     def _predict(self, X: Features) -> dict[str, Array]:
@@ -67,4 +76,14 @@ class Forest(Learner):
         # Sorting short rows is several times faster than `np.median`.
         middle = np.sort(draws, axis=1)[:, [(draws.shape[1] - 1) // 2, draws.shape[1] // 2]]
         mean, median = (part.mean(axis=1, dtype=float) for part in (draws, middle))
+        between = np.zeros(len(X))
+        for column, levels in self.levels_.items():
+            between = np.maximum(between, _gap_distance(X[:, column], levels) / _BETWEEN)
+        median += between.clip(max=1)[:, None] * (mean - median)
         return {"mean": mean, "median": median, DRAWS: draws}
+
+
+def _gap_distance(values: Array, levels: Array) -> Array:
+    """Return each value's distance from the nearest level, or 0 beyond the levels."""
+    above = levels.searchsorted(values).clip(max=len(levels) - 1)
+    return np.minimum(levels[above] - values, values - levels[(above - 1).clip(0)]).clip(0)

@@ -16,7 +16,6 @@ from skptg.networks.perceptron import Layers
 from skptg.networks.training import train
 
 from .base import PoolingLearner, Role
-from .network import input_scaling
 from .shares import formula_size, has_whole_formula, swapped
 
 _MANY_ROWS = 10_000
@@ -91,7 +90,7 @@ class PairNetwork(PoolingLearner):
         random = np.random.default_rng([int(random.integers(2**31)), crc32(X[::16].tobytes())])
         self.columns_ = np.flatnonzero(np.isin(roles, [Role.SUMMARY, Role.CONDITION]))
         properties, shares, context = self._inputs(X)
-        centre, scale = input_scaling(context)
+        centre, scale = _input_scaling(context)
         # Among alloys and doped compounds, a formula's size is noise, and must never count.
         if has_whole_formula(shares).mean() < _LEAST_WHOLE:
             scale[-1] = np.inf
@@ -196,6 +195,14 @@ def _train(
         rate=0.01,
         **options,
     )
+
+
+def _input_scaling(X: Features) -> tuple[Array, Array]:
+    """Return the centre and the scale of columns that run from 0 to 1."""
+    # Halfway between range and standard deviation: the latter would blow up a rare category.
+    scale = np.sqrt(X.std(axis=0) + 0.01) / 2
+    # A column that is constant in a fold keeps its random weights, so it must never count.
+    return X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, scale, np.inf)
 
 
 def _rescaled(layers: Layers, factor: float, shift: Array) -> Layers:
