@@ -21,5 +21,6 @@ from .screening import Screening as Screening
 from .screening import screen as screen
 from .selection import ConsensusSelector as ConsensusSelector
 from .sites import SiteFeaturizer as SiteFeaturizer
+from .suggestions.suggest import suggest as suggest
 from .workflow import Discovery as Discovery
 from .workflow import discover as discover

@@ -1,0 +1,1 @@
+"""Choosing what to make next, from a fitted model and any number of candidates."""
