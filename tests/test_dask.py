@@ -6,7 +6,13 @@ from joblib import parallel_config
 from sklearn.decomposition import PCA
 from sklearn.ensemble import ExtraTreesRegressor
 
-from skptg import PeriodicTableFeaturizer, PeriodicTableGenerator, compare_descriptors
+from skptg import (
+    PeriodicTableFeaturizer,
+    PeriodicTableGenerator,
+    PeriodicTableRegressor,
+    compare_descriptors,
+    load_model,
+)
 from skptg.datasets import load_elements, load_formation_enthalpies
 
 # One cluster serves all the tests, since each worker takes seconds to start.
@@ -57,6 +63,23 @@ def test_map_partitions(client, enthalpies, table):
         featurizer.transform, meta=featurizer.transform(formulas[:0])
     )
     pd.testing.assert_frame_equal(lazy.compute(), featurizer.transform(formulas), check_exact=True)
+
+
+def test_a_saved_model_maps_over_partitions(client, enthalpies, tmp_path):
+    rows = enthalpies[["formula"]].assign(T=enthalpies.index % 900)
+    fitted = PeriodicTableRegressor(effort="quick", random_state=0)
+    fitted.fit(rows[::7], enthalpies["y"][::7]).save(tmp_path / "model.skptg")
+    model = load_model(tmp_path / "model.skptg")
+    lazy = dd.from_pandas(rows, npartitions=4).map_partitions(
+        model.assess, meta=model.assess(rows[:0])
+    )
+    expected = fitted.assess(rows)
+    pd.testing.assert_frame_equal(lazy.compute(), expected, check_dtype=False, atol=1e-5)
+    assert (
+        lazy.nsmallest(3, "predicted")
+        .compute()
+        .index.equals(expected.nsmallest(3, "predicted").index)
+    )
 
 
 def test_a_bad_row_is_named_by_its_label_in_the_whole_frame(client):

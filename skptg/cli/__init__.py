@@ -14,6 +14,7 @@ from skptg.cli.fit import fit
 from skptg.cli.group import Commands
 from skptg.cli.knn import knn
 from skptg.cli.predict import predict
+from skptg.cli.suggest import suggest
 from skptg.cli.table import table
 
 
@@ -30,5 +31,6 @@ main.add_command(featurize)
 main.add_command(compare)
 main.add_command(fit)
 main.add_command(predict)
+main.add_command(suggest)
 main.add_command(discover)
 main.add_command(knn)

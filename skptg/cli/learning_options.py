@@ -79,7 +79,8 @@ def learning_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_options
 
 
-def _bounds(text: str) -> Bounds:
+def parse_bounds(text: str) -> Bounds:
+    """Read LOW,HIGH, of which either may be empty."""
     try:
         low, high = (float(end) if end.strip() else None for end in text.split(","))
     except ValueError:
@@ -103,7 +104,7 @@ effort_option = click.option(
 )
 bounds_option = click.option(
     "--bounds",
-    type=_bounds,
+    type=parse_bounds,
     metavar="LOW,HIGH",
     multiple=True,
     help="Limits of the property, such as 0,100 or '0,'. Repeat it to set each target's.",

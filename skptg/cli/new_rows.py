@@ -1,17 +1,20 @@
 """Reading the rows to predict, in batches, as the training rows were read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from skptg._support.types import Indices
 from skptg.chemistry.components import component_of, stated_amounts
 from skptg.chemistry.formula import Amounts
 from skptg.chemistry.inputs import Inputs
 from skptg.cli.bad_rows import BadRowReport
 from skptg.cli.examples import Examples
-from skptg.cli.messages import note
+from skptg.cli.messages import note, progress_bar
 from skptg.cli.reading import Reading
 from skptg.datasets import load_elements
 from skptg.io import values
@@ -27,6 +30,9 @@ from skptg.models.conditions import NumericCondition
 
 BATCH_ROWS = 2**14
 
+#: Rows of a file, and the inputs of those that can be predicted, under their row numbers.
+NewRows = tuple[Rows, Inputs]
+
 
 @dataclass(frozen=True)
 class Expected:
@@ -37,6 +43,8 @@ class Expected:
     conditions: dict[str, list[str] | None]
     #: The elements that the model has data for.
     elements: Collection[str] | None
+    #: Whether a condition that has no column is an error here, or is left to the caller.
+    needs_conditions: bool = True
 
     @classmethod
     def by_examples(cls, examples: Examples) -> Self:
@@ -70,7 +78,7 @@ class Expected:
 
 def read_new(
     file: InputFile, given: FormulaOptions, expected: Expected, report: BadRowReport
-) -> Iterator[tuple[Rows, Inputs]]:
+) -> Iterator[NewRows]:
     """Yield batches of rows, each with the inputs of those that can be predicted."""
     bad: BadRows = {}
     options = None
@@ -83,12 +91,39 @@ def read_new(
         columns = {
             name: _condition(rows, str(name), known, bad)
             for name, known in expected.conditions.items()
+            if expected.needs_conditions or _has(rows, str(name))
         }
         conditions = pd.DataFrame(columns, formulas.texts.index)
         report.add(rows, bad)
         is_good = ~conditions.index.isin(bad)
         bad.clear()
         yield rows, Inputs(formulas.batch[is_good], conditions[is_good])
+
+
+def with_progress(batches: Iterable[NewRows]) -> Iterator[NewRows]:
+    """Yield the batches, and show how many rows are done."""
+    n_rows = 0
+    with progress_bar() as show_progress:
+        for rows, inputs in batches:
+            yield rows, inputs
+            n_rows += len(rows)
+            show_progress(n_rows, rows.progress)
+
+
+def kept_rows(batches: Iterable[NewRows], add: Callable[[Inputs], Indices]) -> Rows:
+    """Return the file's rows that a shortlist keeps, given its method `add`."""
+    kept: list[Rows] = []
+    for rows, inputs in with_progress(batches):
+        parts = [*kept, taken(rows, rows.row_numbers.searchsorted(inputs.conditions.index))]
+        table = pa.concat_tables(part.table for part in parts)
+        numbers = np.concatenate([part.row_numbers for part in parts])
+        kept = [taken(replace(rows, table=table, row_numbers=numbers), add(inputs))]
+    return kept[0]
+
+
+def taken(rows: Rows, positions: Indices) -> Rows:
+    """Return the rows at some positions."""
+    return replace(rows, table=rows.table.take(positions), row_numbers=rows.row_numbers[positions])
 
 
 def _has(rows: Rows, name: str) -> bool:

@@ -210,6 +210,13 @@ folds_option = click.option(
     show_default=True,
     help="Folds of the cross-validation.",
 )
+coverage_option = click.option(
+    "--coverage",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.9,
+    show_default=True,
+    help="Share of true values that the intervals should hold.",
+)
 on_error_option = click.option(
     "--on-error",
     type=click.Choice(["raise", "nan"]),

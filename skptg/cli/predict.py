@@ -50,12 +50,14 @@ _PICKLE_STARTS = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
     help="What the numbers in NEW measure, if that differs.",
 )
 @click.option(
-    "--coverage",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=0.9,
-    show_default=True,
-    help="Share of true values that the intervals should hold.",
+    "--top", type=click.IntRange(1), metavar="N", help="Keep only the N best rows, best first."
 )
+@click.option(
+    "--goal",
+    metavar="[TARGET=]GOAL",
+    help="What is best for --top: max, min, a value or a class.  [default: max]",
+)
+@options.coverage_option
 @options.bad_rows_option
 @options.on_error_option
 @options.output_option()
@@ -75,6 +77,8 @@ def predict(
     formula_options: FormulaOptions,
     new_formula: str | None,
     new_amounts: Amounts | None,
+    top: int | None,
+    goal: str | None,
     coverage: float,
     bad_rows: Path | None,
     on_error: OnError,
@@ -96,12 +100,16 @@ def predict(
     from skptg.cli import training
     from skptg.cli.bad_rows import BadRowReport, bad_row_list
     from skptg.cli.examples import read_examples
-    from skptg.cli.new_rows import Expected, read_new
-    from skptg.cli.predictions import check_names, with_predictions
+    from skptg.cli.goals import typed_goal
+    from skptg.cli.new_rows import Expected, read_new, with_progress
+    from skptg.cli.predictions import best_rows, check_names, with_predictions
+    from skptg.discovery.suggestions.goals import read_goal
     from skptg.io.writing import write_tables
 
     if _is_meant_as_model(new.path):
         raise click.UsageError(f"{new} is a model. Give it first, and then the rows to predict.")
+    if goal is not None and top is None:
+        raise click.UsageError("--goal says which rows are best for --top, so give --top N too.")
     given = replace(
         formula_options,
         formula=new_formula or formula_options.formula,
@@ -122,18 +130,28 @@ def predict(
         if is_classifier(model) and _typed({"coverage"}):
             raise ValueError("--coverage is for quantities, but the model predicts classes.")
 
-        remedy = "--on-error nan leaves their predictions empty."
+        remedy = (
+            f"--on-error nan leaves {'their predictions empty' if top is None else 'them out'}."
+        )
         unusable = BadRowReport(on_error == "nan", remedy, write_list)
         batches = read_new(new, given, expected, unusable)
         # Whatever is wrong with NEW's columns or first rows should show before the training.
         first = next(batches)
+        check_names(first[0], prefix)
         if examples:
-            check_names(first[0], prefix)
             training.train(model, examples)
         training.note_validation(model)
         training.write_validation(model, plot, report)
-        write_tables(with_predictions(chain([first], batches), model, coverage, prefix), output)
-    unusable.close("have empty predictions")
+        batches = chain([first], batches)
+        if top is None:
+            batches = with_progress(batches)
+        else:
+            (wanted,) = read_goal(model, typed_goal(model, [goal or "max"]))
+            # A coverage that the model cannot give should show before the long part.
+            model.assess(first[1][:1], coverage)
+            batches = iter([best_rows(batches, wanted, top)])
+        write_tables(with_predictions(batches, model, coverage, prefix), output)
+    unusable.close("have empty predictions" if top is None else "were left out")
 
 
 def _is_meant_as_model(path: Path) -> bool:
