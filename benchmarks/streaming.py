@@ -37,19 +37,26 @@ def write_input(path, n_rows):
     (csv.write_csv if path.suffix == ".csv" else parquet.write_table)(table, path)
 
 
-def measure(preset, n_rows, source, result):
-    """Return the CPU seconds and peak megabytes of one run of the command."""
+def write_input_apart(path, n_rows):
     # A child's peak counts its parent's memory, so this process must stay small.
-    writer = get_context("spawn").Process(target=write_input, args=(source, n_rows))
+    writer = get_context("spawn").Process(target=write_input, args=(path, n_rows))
     writer.start()
     writer.join()
-    command = [sys.executable, "-m", "skptg", "featurize", source, "--preset", preset, "-o", result]
-    process = subprocess.Popen(command)
+
+
+def run_skptg(*arguments):
+    """Return the CPU seconds and peak megabytes of one run of a command."""
+    process = subprocess.Popen([sys.executable, "-m", "skptg", *arguments])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit("skptg featurize failed.")
+        sys.exit(f"skptg {arguments[0]} failed.")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return usage.ru_utime + usage.ru_stime, megabytes
+
+
+def measure(preset, n_rows, source, result):
+    write_input_apart(source, n_rows)
+    return run_skptg("featurize", source, "--preset", preset, "-o", result)
 
 
 def main():

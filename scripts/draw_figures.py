@@ -3,6 +3,7 @@
 Run `python scripts/draw_figures.py`, with the names of some figures to redraw only those.
 """
 
+import runpy
 import sys
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,8 @@ import skptg
 from skptg import plotting
 from skptg.datasets import load_elements, load_formation_enthalpies
 
-FOLDER = Path(__file__).resolve().parents[1] / "docs" / "images"
+ROOT = Path(__file__).resolve().parents[1]
+FOLDER = ROOT / "docs" / "images"
 ELEMENTS = load_elements()
 PAPER = load_elements(subset="paper").frame
 FORMULAS, ENTHALPIES = load_formation_enthalpies(return_X_y=True)
@@ -85,6 +87,7 @@ FIGURES = {
     "plot_predictions": predictions,
     "plot_importances": lambda: plotting.plot_importances(enthalpy_model().explain(), metric="MAE"),
     "plot_substitutions": lambda: enthalpy_model().plot_substitutions("BaTiO3", "Ba"),
+    "campaign": lambda: runpy.run_path(ROOT / "examples" / "campaign.py")["figure"],
     "plot_trace": lambda: plotting.plot_trace(skptg.GTMLDLVTransformer(random_state=0).fit(PAPER)),
 }
 
