@@ -1,4 +1,4 @@
-"""Write the element and enthalpy files of skptg/datasets/data from installed packages.
+"""Write the element and energy files of skptg/datasets/data from installed packages.
 
 Run `python scripts/build_datasets.py` with the "data" extra installed. Users' stored descriptors
 depend on these values, so read the diff before you commit it, and list it in the changelog.
@@ -24,6 +24,8 @@ SOURCE_PACKAGES = ("mendeleev", "matminer", "pymatgen")
 # Regression does not suit these: a label, an energy whose zero depends on the pseudopotential,
 # and two that are exactly zero for most elements.
 LIKE_THE_ELEMENT_ABOVE = ["space_group", "gs_energy", "gs_bandgap", "gs_mag_moment"]
+# The source names each gas by its reduced formula, but gives the energy of the molecule.
+MOLECULES = {"H4C": "CH4", "H3CF": "CH3F", "C(ClF)2": "CCl2F2", "H3N": "NH3", "HC": "C2H2"}
 
 
 def read_elements() -> pd.DataFrame:
@@ -58,6 +60,17 @@ def read_enthalpies() -> pd.DataFrame:
     ).set_index("formula")
 
 
+def read_gibbs_energies() -> pd.DataFrame:
+    by_gas = loadfn(files("pymatgen.core") / "data" / "nist_gas_gf.json")
+    rows = [
+        (formula, kelvin, round(energies[str(kelvin)] / Composition(formula).num_atoms, 6))
+        for gas, energies in by_gas.items()
+        for formula in [MOLECULES.get(gas, gas)]
+        for kelvin in range(300, 2000, 300)
+    ]
+    return pd.DataFrame(rows, columns=["formula", "T", "gibbs_energy"]).set_index("formula")
+
+
 def collect_licences() -> str:
     sections = ["The element, enthalpy and ion files hold data from these packages.\n"]
     for package in map(distribution, SOURCE_PACKAGES):
@@ -81,6 +94,7 @@ def main() -> None:
         "elements_imputed.csv": imputed.astype(int),
         "elements_columns.csv": pd.DataFrame(COLUMNS).drop(columns="values").set_index("name"),
         "formation_enthalpies.csv": read_enthalpies(),
+        "gibbs_energies.csv": read_gibbs_energies(),
     }
     texts = {name: frame.to_csv(float_format="%.8g") for name, frame in frames.items()}
     for name, text in (texts | {"LICENSES.txt": collect_licences()}).items():

@@ -125,6 +125,40 @@ def load_formation_enthalpies(*, return_X_y: bool = False, as_frame: bool = Fals
     )
 
 
+def load_gibbs_energies(*, return_X_y: bool = False, as_frame: bool = False) -> Any:
+    """Load the Gibbs energies of formation of 30 gases at six temperatures, in eV/atom.
+
+    Parameters
+    ----------
+    return_X_y : bool, default=False
+        Whether to return ``(data, target)``.
+    as_frame : bool, default=False
+        Whether `data` and `target` are a DataFrame and a Series, as the ready models take them.
+
+    Returns
+    -------
+    Bunch
+        With `data`, the `formula` and the temperature `T` in K; `target`, the energies; `frame`,
+        a DataFrame of those two and `gibbs_energy`; `feature_names`; and `DESCR`.
+
+    Examples
+    --------
+    >>> from skptg.datasets import load_gibbs_energies
+    >>> load_gibbs_energies().frame.shape
+    (180, 3)
+    """
+    frame = _read("gibbs_energies").reset_index()
+    return _bunch(
+        frame[["formula", "T"]],
+        frame["gibbs_energy"],
+        return_X_y=return_X_y,
+        as_frame=as_frame,
+        frame=frame,
+        feature_names=["formula", "T"],
+        DESCR=_describe("gibbs_energies"),
+    )
+
+
 def load_main_group(*, return_X_y: bool = False, as_frame: bool = False) -> Any:
     """Load four properties of 38 main-group elements, each labelled "Metal" or "Nonmetal".
 

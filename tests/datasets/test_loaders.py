@@ -5,7 +5,12 @@ import numpy as np
 import pytest
 
 from skptg.chemistry import SYMBOLS, fraction_matrix
-from skptg.datasets import load_elements, load_formation_enthalpies, load_main_group
+from skptg.datasets import (
+    load_elements,
+    load_formation_enthalpies,
+    load_gibbs_energies,
+    load_main_group,
+)
 
 LOADERS = [load_elements, load_formation_enthalpies, load_main_group]
 
@@ -72,3 +77,12 @@ def test_loading_imports_no_source_package():
         "print({'mendeleev', 'pymatgen', 'matminer', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("formula", "n_atoms", "kilojoules"),
+    [("H2O", 3, -228.6), ("CO2", 3, -394.4), ("C2H2", 4, 209.2)],
+)
+def test_gibbs_energies_are_the_textbook_values_per_atom(formula, n_atoms, kilojoules):
+    energies = load_gibbs_energies().frame.set_index(["formula", "T"])["gibbs_energy"]
+    assert 96.485 * n_atoms * energies[formula, 300] == pytest.approx(kilojoules, abs=0.3)
