@@ -169,6 +169,8 @@ def read_batch(
     A `Batch` is not read again: it is in atoms, whatever `amounts` says. `allowed` still applies.
     """
     check_amounts(amounts)
+    # A frame of candidates says that it counts atoms, whatever the rows of its model did.
+    amounts = getattr(compositions, "attrs", {}).get("amounts", amounts)
     if isinstance(compositions, Batch):
         return _restricted(compositions, allowed)
     entries, labels = as_column(compositions)

@@ -6,6 +6,7 @@ A command's module imports only click and `options` at the top, and the rest whe
 
 import click
 
+from skptg.cli.candidates import candidates
 from skptg.cli.compare import compare
 from skptg.cli.demo import demo
 from skptg.cli.discover import discover
@@ -31,6 +32,7 @@ main.add_command(featurize)
 main.add_command(compare)
 main.add_command(fit)
 main.add_command(predict)
+main.add_command(candidates)
 main.add_command(suggest)
 main.add_command(discover)
 main.add_command(knn)

@@ -27,13 +27,13 @@ class Options(NamedTuple):
 @compiled
 def cheapest_states(
     lists: Indices, fractions: Array, options: Options, budget: float, imbalance_cost: float
-) -> Array:
-    """Return each site's charge, by branch and bound, or a row of NaN if nothing is in budget.
+) -> tuple[Array, Array]:
+    """Return each site's charge and each row's cost, or NaN and infinity if nothing is in budget.
 
-    `lists` and `fractions` have the shape (n_rows, n_sites), and name each site's list of options
-    and its share of the atoms. At most one site of a row has a mixed valence, so the balance fixes
-    its mean, and the work does not depend on the amounts. A net charge adds `imbalance_cost` for
-    each unit, outside the budget. Infinity forbids it.
+    `lists` and `fractions` have the shape (n_rows, n_sites), and give each site's list of options
+    and its share of the atoms. The search is a branch and bound. At most one site of a row has a
+    mixed valence, so the balance fixes its mean, and the work does not depend on the amounts. Each
+    unit of net charge adds `imbalance_cost`, outside the budget. Infinity forbids any.
     """
     starts, low, high, cost = options
     lowest, highest = np.full(len(starts), np.inf), np.full(len(starts), -np.inf)
@@ -42,7 +42,7 @@ def cheapest_states(
             lowest[k], highest[k] = min(lowest[k], low[option]), max(highest[k], high[option])
 
     n_rows, n_sites = lists.shape
-    charges = np.full((n_rows, n_sites), np.nan)
+    charges, best = np.full((n_rows, n_sites), np.nan), np.full(n_rows, np.inf)
     chosen = np.zeros(n_sites + 1, np.intp)
     # Entry j is the range of charge, and the cost, of the sites before j, as they are now chosen.
     least, most, spent = np.zeros(n_sites + 1), np.zeros(n_sites + 1), np.zeros(n_sites + 1)
@@ -52,14 +52,13 @@ def cheapest_states(
         for j in range(n_sites - 1, -1, -1):
             rest_least[j] = rest_least[j + 1] + fractions[row, j] * lowest[lists[row, j]]
             rest_most[j] = rest_most[j + 1] + fractions[row, j] * highest[lists[row, j]]
-        best, site = np.inf, 0
+        site = 0
         chosen[0] = starts[lists[row, 0]] - 1
         while site >= 0:
             chosen[site] += 1
             option = chosen[site]
-            if option == starts[lists[row, site] + 1] or spent[site] + cost[option] > min(
-                budget, best
-            ):
+            is_past_end = option == starts[lists[row, site] + 1]
+            if is_past_end or spent[site] + cost[option] > min(budget, best[row]):
                 site -= 1
                 continue
             if low[option] < high[option] and least[site] < most[site]:
@@ -70,14 +69,14 @@ def cheapest_states(
             spent[after] = spent[site] + cost[option]
             gap = max(least[after] + rest_least[after], -most[after] - rest_most[after])
             bound = spent[after] + (imbalance_cost * gap if gap > NEUTRAL else 0.0)
-            if bound >= best:
+            if bound >= best[row]:
                 continue
             if after < n_sites:
                 site = after
                 chosen[site] = starts[lists[row, site]] - 1
                 continue
-            best = bound
+            best[row] = bound
             for j in range(n_sites):
                 balancing = low[chosen[j]] - least[after] / fractions[row, j]
                 charges[row, j] = min(max(balancing, low[chosen[j]]), high[chosen[j]])
-    return charges
+    return charges, best

@@ -6,29 +6,34 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skptg._support.arrays import row_tuples
 from skptg._support.types import Array, Indices, Mask
 from skptg.chemistry.compositions import Batch, Compositions, read_batch
 from skptg.chemistry.elements import FAMILY, GROUP, SYMBOLS
 from skptg.chemistry.formula import Amounts
 
-from .costs import ANIONS, RANK, holds, option_lists, state_options
+from .costs import ANIONS, RANK, holds, is_one_of, option_lists, state_options
 from .search import Options, cheapest_states
 
 #: The most that the states of a plausible compound cost, and that any states may.
-PLAUSIBLE, POSSIBLE = 7.0, 12.0
+PLAUSIBLE, POSSIBLE = 5.0, 12.0
+# Costs add up over the sites, so each site beyond these adds one to the budget.
+_SITES_IN_BUDGET = 4
 MAX_ELEMENTS = 30
 
 # An alloy may hold up to this atomic fraction of each kind of nonmetal.
 _MOST_IN_ALLOYS = {
     "F Cl Br I At He Ne Ar Kr Xe Rn": 0.02,
-    "O": 0.1,
-    "N S Se Te": 0.34,
-    "C H": 0.5,
-    "P As": 0.5,
+    "O S Se Te": 0.04,
+    "N": 0.2,
+    "C P As": 0.34,
+    "H": 0.4,
     "B Si Ge Sb": 1.0,
 }
 _ELECTROPOSITIVE = " ".join(s for s in SYMBOLS[1:] if FAMILY[s].startswith("alkali")) + " Eu Yb"
 _TRANSITION_METALS = " ".join(symbol for symbol in SYMBOLS if 4 <= GROUP[symbol] <= 10)
+# Beside a transition metal, dearer states than this describe a metal, such as Fe3C or Ni3P.
+_METALLIC = 3.2
 # Far more than any states cost, so that the net charge decides first.
 _IMBALANCE_COST = 1e6
 
@@ -63,14 +68,12 @@ def oxidation_states(
     options = state_options(mixed=True, doped=True)
     states: list[dict[str, float] | None] = [None] * len(batch)
     for rows, elements, fractions in _by_size(batch):
-        charges = plausible_charges(elements, fractions, options)
-        rare = np.isnan(charges[:, 0])
-        charges[rare] = _search(elements[rare], fractions[rare], options, POSSIBLE)
+        charges = balance(elements, fractions, options, POSSIBLE)
         found = ~np.isnan(charges[:, 0])
         order = np.lexsort([elements[found], -RANK[elements[found]]])
         symbols = np.array(SYMBOLS, object)[np.take_along_axis(elements[found], order, axis=1)]
         numbers = _whole_as_int(np.take_along_axis(charges[found], order, axis=1))
-        pairs = map(zip, symbols.tolist(), numbers.tolist())
+        pairs = map(zip, row_tuples(symbols), row_tuples(numbers))
         for row, own in zip(rows[found].tolist(), map(dict, pairs), strict=True):
             states[row] = own
     return states
@@ -102,19 +105,20 @@ def is_plausible(compositions: Compositions, *, amounts: Amounts = "atoms") -> M
     options = state_options(mixed=True, doped=True)
     plausible = np.empty(len(batch), bool)
     for rows, elements, fractions in _by_size(batch):
-        plausible[rows] = ~np.isnan(plausible_charges(elements, fractions, options)[:, 0])
+        plausible[rows] = ~np.isnan(balance(elements, fractions, options)[:, 0])
     return plausible
 
 
-def plausible_charges(elements: Indices, fractions: Array, options: Options) -> Array:
-    """Return each site's charge: zero in an alloy, and NaN in a row that is not plausible.
+def balance(
+    elements: Indices, fractions: Array, options: Options, budget: float = PLAUSIBLE
+) -> Array:
+    """Return each site's charge: zero in an alloy, and NaN where no states are in budget.
 
     The sites lie along the last axis, and the other axes broadcast. `elements` are atomic numbers
     less one, and each row of `fractions` adds up to one.
     """
-    charges = _search(elements, fractions, options, PLAUSIBLE)
-    is_metallic = np.isnan(charges[..., 0]) | ~_has_anion(elements)
-    charges[is_metallic & _may_be_alloy(elements, fractions)] = 0
+    charges, cost = _search(elements, fractions, options, budget)
+    charges[(cost > _alloy_cost(elements)) & _may_be_alloy(elements, fractions)] = 0
     return charges
 
 
@@ -124,10 +128,10 @@ def site_charges(elements: Indices, amounts: Array) -> Array:
     `elements` has the shape (n_rows, n_sites), and `amounts` (n_sites,).
     """
     fractions = amounts / amounts.sum()
-    charges = plausible_charges(elements, fractions, state_options(mixed=True, doped=False))
+    charges = balance(elements, fractions, state_options(mixed=True, doped=False))
     rest = np.isnan(charges[:, 0])
     whole = state_options(mixed=False, doped=False)
-    charges[rest] = _search(elements[rest], fractions, whole, PLAUSIBLE, _IMBALANCE_COST)
+    charges[rest] = _search(elements[rest], fractions, whole, PLAUSIBLE, _IMBALANCE_COST)[0]
     # What is left has a site with no state at all, such as helium.
     return np.nan_to_num(charges)
 
@@ -157,25 +161,30 @@ def _search(
     options: Options,
     budget: float,
     imbalance_cost: float = np.inf,
-) -> Array:
+) -> tuple[Array, Array]:
     lists, fractions = np.broadcast_arrays(option_lists(elements), fractions)
     rows = (np.array(one).reshape(-1, lists.shape[-1]) for one in (lists, fractions))
-    return cheapest_states(*rows, options, budget, imbalance_cost).reshape(lists.shape)
+    budget += max(lists.shape[-1] - _SITES_IN_BUDGET, 0)
+    charges, cost = cheapest_states(*rows, options, budget, imbalance_cost)
+    return charges.reshape(lists.shape), cost.reshape(lists.shape[:-1])
 
 
 def _may_be_alloy(elements: Indices, fractions: Array) -> Mask:
     """Return whether each row is one element, or has few enough nonmetals to be a metal."""
     most = np.full(len(SYMBOLS), np.inf)
     for symbols, fraction in _MOST_IN_ALLOYS.items():
-        most[np.isin(SYMBOLS, symbols.split())] = fraction
+        most[is_one_of(symbols)] = fraction
     is_element = (elements == elements[..., :1]).all(axis=-1)
     return is_element | (np.vecdot(fractions, 1 / most[elements]) <= 1 + 1e-9)
 
 
-def _has_anion(elements: Indices) -> Mask:
-    """Return whether each row has a true anion, or the metals that make a Zintl phase."""
-    is_zintl = holds(elements, _ELECTROPOSITIVE) & ~holds(elements, _TRANSITION_METALS)
-    return (RANK[elements].min(axis=-1) < ANIONS.index("B")) | is_zintl
+def _alloy_cost(elements: Indices) -> Array:
+    """Return the cost above which a row that may be an alloy is taken as one."""
+    has_base = holds(elements, _ELECTROPOSITIVE)
+    has_transition_metal = holds(elements, _TRANSITION_METALS)
+    # B, Si, Ge and the metals are anions only in Zintl phases.
+    has_anion = (RANK[elements].min(axis=-1) < ANIONS.index("B")) | (has_base & ~has_transition_metal)
+    return np.select([~has_anion, has_transition_metal & ~has_base], [-np.inf, _METALLIC], PLAUSIBLE)
 
 
 def _read(compositions: Compositions, amounts: Amounts) -> Batch:

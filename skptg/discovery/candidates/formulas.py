@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
+from skptg._support.arrays import row_tuples
 from skptg._support.types import Array, Indices
 from skptg.chemistry.elements import check_symbols
 from skptg.chemistry.oxidation.costs import Allowed, state_options
-from skptg.chemistry.oxidation.states import ion_names, plausible_charges
+from skptg.chemistry.oxidation.states import balance, ion_names
 
 from .lattice import Lattice
 from .listing import (
@@ -121,7 +122,7 @@ class _Formulas:
             for extra_atoms in self.ratios.batches(ROWS_AT_ONCE):
                 ratios = 1 + extra_atoms[np.gcd.reduce(1 + extra_atoms, axis=1) == 1]
                 fractions = ratios / ratios.sum(axis=1, keepdims=True)
-                charges = plausible_charges(systems[:, None], fractions, self.options)
+                charges = balance(systems[:, None], fractions, self.options)
                 system, ratio = np.nonzero(~np.isnan(charges[..., 0]))
                 yield systems[system], ratios[ratio], charges[system, ratio]
 
@@ -130,7 +131,7 @@ class _Formulas:
         n_before = 0
         for elements, amounts, charges in self.balanced():
             numbers = np.arange(n_before, n_before + len(elements))
-            states = np.array(list(map(" ".join, ion_names(elements, charges).tolist())), object)
+            states = np.array(list(map(" ".join, row_tuples(ion_names(elements, charges)))), object)
             index = pd.MultiIndex.from_arrays(
                 [numbers, states], names=["candidate", "oxidation_states"]
             )

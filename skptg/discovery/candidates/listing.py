@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
+from skptg._support.arrays import row_tuples
 from skptg._support.types import Array, Indices
 from skptg.chemistry import SYMBOLS, format_formula
 from skptg.chemistry.elements import ATOMIC_NUMBER, check_symbols
-from skptg.chemistry.formula.plain import not_plain
+from skptg.chemistry.formula.parsing import plain_forms
 
 #: The most combinations that are tried for one frame, and for a stream of frames.
 MAX_IN_MEMORY, MAX_STREAMED = 5_000_000, 1_000_000_000
@@ -42,6 +43,7 @@ def delivered(
 
 
 def _in_atoms(frame: pd.DataFrame) -> pd.DataFrame:
+    """Mark the formulas, so that a model made with amounts="weight" still reads them as atoms."""
     frame.attrs["amounts"] = "atoms"
     return frame
 
@@ -65,10 +67,9 @@ def formula_texts(elements: Indices, amounts: Array) -> list[str]:
     numbers = np.array(["" if n == 1 else f"{n:.12g}" for n in values.tolist()], object)
     pieces = np.stack([symbols, numbers[codes].reshape(amounts.shape)], axis=2)
     pieces[amounts == 0] = ""
-    texts = list(map("".join, pieces.reshape(len(amounts), 2 * amounts.shape[1]).tolist()))
-    doubtful = not_plain(texts, "atoms")
-    for row, text in enumerate(texts):
-        # The usual spelling may look like a name, as Ti6Al4V does.
-        if text in doubtful:
-            texts[row] = format_formula(dict(zip(symbols[row], amounts[row], strict=True)))
+    texts = list(map("".join, row_tuples(pieces.reshape(len(amounts), 2 * amounts.shape[1]))))
+    # The usual spelling may be refused as a name or a slip, as Ti6Al4V is.
+    _, refused = plain_forms(texts, "atoms")
+    for row in refused:
+        texts[row] = format_formula(dict(zip(symbols[row], amounts[row], strict=True)))
     return texts
