@@ -95,7 +95,9 @@ def candidates(
             click.echo(discovery.count_formulas(**search))
             return
         frames = discovery.enumerate_formulas(**search, batch_size=BATCH_ROWS)
-        _write((frame.reset_index()[["formula", "oxidation_states"]] for frame in frames), 0, output)
+        _write(
+            (frame.reset_index()[["formula", "oxidation_states"]] for frame in frames), 0, output
+        )
 
 
 def _refuse(kind: str, **options: object) -> None:
@@ -126,7 +128,9 @@ def _states(texts: tuple[str, ...]) -> dict[str, list[int]]:
     states: dict[str, list[int]] = {}
     for text in texts:
         if not (match := _STATES.fullmatch(text.replace(" ", ""))):
-            raise ValueError(f"`states` takes a symbol and its states, as in Fe=2,3: {quoted(text)}.")
+            raise ValueError(
+                f"`states` takes a symbol and its states, as in Fe=2,3: {quoted(text)}."
+            )
         states.setdefault(match[1], []).extend(map(int, match[2].split(",")))
     return states
 

@@ -163,7 +163,7 @@ def _search(
     imbalance_cost: float = np.inf,
 ) -> tuple[Array, Array]:
     lists, fractions = np.broadcast_arrays(option_lists(elements), fractions)
-    rows = (np.array(one).reshape(-1, lists.shape[-1]) for one in (lists, fractions))
+    rows = (np.array(one, order="C").reshape(-1, lists.shape[-1]) for one in (lists, fractions))
     budget += max(lists.shape[-1] - _SITES_IN_BUDGET, 0)
     charges, cost = cheapest_states(*rows, options, budget, imbalance_cost)
     return charges.reshape(lists.shape), cost.reshape(lists.shape[:-1])
@@ -183,8 +183,12 @@ def _alloy_cost(elements: Indices) -> Array:
     has_base = holds(elements, _ELECTROPOSITIVE)
     has_transition_metal = holds(elements, _TRANSITION_METALS)
     # B, Si, Ge and the metals are anions only in Zintl phases.
-    has_anion = (RANK[elements].min(axis=-1) < ANIONS.index("B")) | (has_base & ~has_transition_metal)
-    return np.select([~has_anion, has_transition_metal & ~has_base], [-np.inf, _METALLIC], PLAUSIBLE)
+    has_anion = (RANK[elements].min(axis=-1) < ANIONS.index("B")) | (
+        has_base & ~has_transition_metal
+    )
+    return np.select(
+        [~has_anion, has_transition_metal & ~has_base], [-np.inf, _METALLIC], PLAUSIBLE
+    )
 
 
 def _read(compositions: Compositions, amounts: Amounts) -> Batch:
