@@ -1,6 +1,7 @@
 """Tables with a column for each element or compound, as alloys and glasses usually come."""
 
 import re
+from itertools import pairwise
 from numbers import Real
 
 import numpy as np
@@ -49,8 +50,9 @@ def compositions_from_columns(
         cell is zero.
     amounts : {"atoms", "weight"}, optional
         Whether the numbers count atoms (moles, for compounds) or are shares by weight. By
-        default, what the headers say. If they do not, steels in percent are by weight, and other
-        numbers count atoms, as they do in a formula. It must not contradict the headers.
+        default, what the headers say, which it must not contradict. If they do not say, steels in
+        percent are by weight, other elements count atoms as they do in a formula, and compounds
+        are refused.
     balance : str, optional
         The element or compound that makes up the rest of each row.
     normalize : bool, default=False
@@ -121,21 +123,24 @@ def read_components(
         components, shares = _with_balance(components, shares, balance)
     errors = _wrong_totals(shares.sum(axis=1), whole, normalize) | errors
 
-    good = np.setdiff1d(np.arange(len(frame)), list(errors))
+    good = np.delete(np.arange(len(frame)), list(errors))
     formulas = np.full(len(frame), None)
     formulas[good] = _formulas(components, shares[good], amounts)
     return pd.Series(formulas, frame.index, object, "formula"), dict(sorted(errors.items()))
 
 
 def usual_amounts(frame: pd.DataFrame, balance: str | None, total: float | None) -> Amounts | None:
-    """Return what numbers measure where nothing says, or None if only some rows are steels.
+    """Return what numbers measure where nothing says, or None if the user must say.
 
-    The percentages of steels and cast irons are always by weight. High-entropy alloys and metallic
+    Compounds, such as the oxides of a glass, are listed by weight as often as in moles. The
+    percentages of steels and cast irons are always by weight. High-entropy alloys and metallic
     glasses may have the same columns, but have less iron, or more carbon, boron and phosphorus.
     """
     headers = _headers(frame)
     components = [header.component for header in headers]
     balance = balance and _balance(balance)
+    if _compounds(frame, balance):
+        return None
     is_like_steel = {"Fe", "C"} <= {*components, balance} and {"Mn", "Cr"} & {*components}
     if not is_like_steel or (total or _stated_whole(headers)) == 1:
         return "atoms"
@@ -150,6 +155,12 @@ def usual_amounts(frame: pd.DataFrame, balance: str | None, total: float | None)
     if is_steel.sum() >= 0.9 * len(shares):
         return "weight"
     return "atoms" if is_steel.mean() <= 0.1 else None
+
+
+def _compounds(frame: pd.DataFrame, balance: str | None) -> list[str]:
+    components = [header.component for header in _headers(frame)]
+    components += [_balance(balance)] if balance else []
+    return [component for component in components if component not in ATOMIC_NUMBER]
 
 
 def _headers(frame: pd.DataFrame) -> list[Header]:
@@ -190,9 +201,14 @@ def _amounts(
             raise ValueError(f"The headers say that amounts are {stated!r}, not {asked!r}.")
     if amounts := asked or stated or usual_amounts(frame, balance, total):
         return amounts
+    if compounds := _compounds(frame, balance):
+        cause = f"Compounds such as {compounds[0]} may be listed by weight or in moles"
+    else:
+        cause = "Some rows look like steels, which are listed by weight, and some do not"
+    name = _headers(frame)[0].component
     raise ValueError(
-        "Some rows look like steels, which are listed by weight, and some do not. Say what the "
-        "numbers measure in a header, as in 'C (wt%)', or with amounts='weight' or 'atoms'."
+        f"{cause}. Say what the numbers measure in a header, as in '{name} (wt%)', or with "
+        "amounts='weight' or 'atoms'."
     )
 
 
@@ -209,7 +225,13 @@ def _numbers(
     values, errors = np.zeros(frame.shape), {}
     for column, (label, cells) in enumerate(frame.items()):
         is_balance = components[column] == balance
-        for row, cell in enumerate(cells.tolist()):
+        is_usable = np.zeros(len(cells), bool)
+        if cells.dtype.kind in "iuf":
+            numbers = cells.to_numpy(float, na_value=0.0)
+            is_usable = (numbers >= 0) & (numbers < np.inf)
+            values[is_usable, column] = numbers[is_usable]
+        rows = np.flatnonzero(~is_usable)
+        for row, cell in zip(rows.tolist(), cells.iloc[rows].tolist(), strict=True):
             try:
                 values[row, column] = _number(cell, is_balance)
             except ValueError as error:
@@ -293,15 +315,13 @@ def _wrong_totals(totals: Array, whole: float, normalize: bool) -> dict[int, str
 def _formulas(components: list[str], shares: Array, amounts: Amounts) -> list[str]:
     """Return each row's atomic fractions as a formula, with every amount written."""
     per_mole = pd.DataFrame([parse_formula(component) for component in components]).fillna(0)
-    symbols, counts = per_mole.columns.tolist(), per_mole.to_numpy()
+    symbols, counts = per_mole.columns.to_numpy(), per_mole.to_numpy()
     if amounts == "weight":
         weights = atomic_weights()[[ATOMIC_NUMBER[symbol] - 1 for symbol in symbols]]
         shares = shares / (counts @ weights)
     atoms = shares @ counts
     atoms /= atoms.sum(axis=1, keepdims=True)
-    return [
-        "".join(
-            f"{symbol}{share:.12g}" for symbol, share in zip(symbols, row, strict=True) if share
-        )
-        for row in atoms.tolist()
-    ]
+    rows, columns = atoms.nonzero()
+    terms = list(map("{}{:.12g}".format, symbols[columns], atoms[rows, columns].tolist()))
+    starts = rows.searchsorted(np.arange(len(atoms) + 1)).tolist()
+    return ["".join(terms[start:stop]) for start, stop in pairwise(starts)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from .elements import ATOMIC_NUMBER, SYMBOLS
 from .formula import Amounts, parse_formula
@@ -104,7 +104,11 @@ def read_header(header: object) -> Header | None:
     """Read a header that is known to be a component's, whatever its capitals."""
     if not isinstance(header, str) or len(header) > 100:
         return None
-    text = header.translate(_NARROW).strip()
+    return _read_text(header.translate(_NARROW).strip())
+
+
+@lru_cache(maxsize=1024)
+def _read_text(text: str) -> Header | None:
     for form in _FORMS:
         if (match := form.fullmatch(text)) and (component := _component(match["name"])):
             return Header(component, match["name"], _basis(match["unit"]), _whole(match))

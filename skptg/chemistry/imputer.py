@@ -13,10 +13,10 @@ from skptg._support.parallel import one_thread
 from skptg._support.types import Array, Indices
 
 from .elements import ATOMIC_NUMBER, SYMBOLS, check_symbols
-from .periodicity import regress_on_places
+from .periodicity import regress_on_elements
 
-# How far past the known range an estimate may reach, as a share of that range.
-_REACH = 0.1
+# How far past the known range an estimate may go, as a share of that range.
+_OVERSHOOT = 0.1
 
 
 class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -40,7 +40,7 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     known_ : ndarray of shape (n_elements, n_features)
         Which training values were given.
     scores_ : ndarray of shape (n_elements, n_features)
-        The standardised training values, with gaps filled from places alone.
+        The standardised training values, with gaps filled from positions alone.
     logarithmic_ : ndarray of shape (n_features,)
         Which columns are modelled in logarithms.
     center_, scale_ : ndarray of shape (n_features,)
@@ -78,26 +78,26 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         -------
         self
         """
-        values, places = self._read(X, reset=True)
-        check_symbols(SYMBOLS[place] for place in places)
+        values, elements = self._read(X, reset=True)
+        check_symbols(SYMBOLS[element] for element in elements)
         known = ~np.isnan(values)
         if not known.any(axis=0).all():
             empty = self.get_feature_names_out()[~known.any(axis=0)]
             raise ValueError(f"These columns have no known value: {', '.join(empty)}.")
 
-        self.places_, self.known_ = places, known
+        self.places_, self.known_ = elements, known
         self.minimum_ = np.nanmin(values, axis=0)
         self.logarithmic_ = np.array([_suits_logarithm(column) for column in values.T])
         values = self._take_logarithms(values)
         low, high = np.nanmin(values, axis=0) / 2, np.nanmax(values, axis=0) / 2
         self.center_, self.scale_ = low + high, (high - low) / 2
         self.scores_ = self._standardize(values)
-        no_clues = np.empty((len(places), 0))
+        no_covariates = np.empty((len(elements), 0))
         with one_thread():
             for column in np.flatnonzero(~known.all(axis=0)).tolist():
                 gaps = ~known[:, column]
                 self.scores_[gaps, column] = self._estimate(
-                    column, no_clues, places[gaps], no_clues[gaps]
+                    column, no_covariates, elements[gaps], no_covariates[gaps]
                 )
         return self
 
@@ -113,37 +113,41 @@ class PeriodicImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         ndarray of shape (n_elements, n_features)
         """
         check_is_fitted(self)
-        values, places = self._read(X, reset=False)
+        values, elements = self._read(X, reset=False)
         scores = self._standardize(self._take_logarithms(values))
-        # Rows with the same gaps have the same clues, so they share their regressions.
+        # Rows with the same gaps have the same covariates, so they share their regressions.
         patterns, pattern_of_row = np.unique(np.isnan(scores), axis=0, return_inverse=True)
         with one_thread():
             for index, gaps in enumerate(patterns):
                 rows = pattern_of_row == index
-                clues, new_clues = self.scores_[:, ~gaps], scores[rows][:, ~gaps]
+                covariates, new_covariates = self.scores_[:, ~gaps], scores[rows][:, ~gaps]
                 for column in np.flatnonzero(gaps).tolist():
-                    scores[rows, column] = self._estimate(column, clues, places[rows], new_clues)
+                    scores[rows, column] = self._estimate(
+                        column, covariates, elements[rows], new_covariates
+                    )
 
-        limit = 2 + 4 * _REACH
+        limit = 2 + 4 * _OVERSHOOT
         estimates = self.center_ + self.scale_ * np.clip(scores, -limit, limit)
         np.exp(estimates, out=estimates, where=self.logarithmic_)
         np.maximum(estimates, 0, out=estimates, where=self.minimum_ >= 0)
         return np.where(np.isnan(values), estimates, values)
 
-    def _estimate(self, column: int, clues: Array, places: Indices, new_clues: Array) -> Array:
+    def _estimate(
+        self, column: int, covariates: Array, elements: Indices, new_covariates: Array
+    ) -> Array:
         known = self.known_[:, column]
         scores = self.scores_[known, column]
-        mean, clue_means = scores.mean(), clues[known].mean(axis=0)
-        return mean + regress_on_places(
+        mean, means = scores.mean(), covariates[known].mean(axis=0)
+        return mean + regress_on_elements(
             self.places_[known],
             scores - mean,
-            clues[known] - clue_means,
-            places,
-            new_clues - clue_means,
+            covariates[known] - means,
+            elements,
+            new_covariates - means,
         )
 
     def _take_logarithms(self, values: Array) -> Array:
-        # A new value that has no logarithm is no clue, like a gap.
+        # A new value that has no logarithm counts as a gap.
         logarithms = np.log(np.where(values > 0, values, np.nan))
         return np.where(self.logarithmic_, logarithms, values)
 

@@ -17,7 +17,7 @@ _LEAST_NOISE = 1e-6
 
 @cache
 def _position_kernels() -> Array:
-    """Return the ways in which two places can be alike, of shape (n_kernels, 118, 118)."""
+    """Return the ways in which two positions can be alike, of shape (n_kernels, 118, 118)."""
 
     def gaps(values: ArrayLike) -> Array:
         return np.abs(np.subtract.outer(values, values, dtype=float))
@@ -42,41 +42,45 @@ def _position_kernels() -> Array:
     )
 
 
-def regress_on_places(
-    places: Indices, values: Array, clues: Array, new_places: Indices, new_clues: Array
+def regress_on_elements(
+    elements: Indices,
+    values: Array,
+    covariates: Array,
+    new_elements: Indices,
+    new_covariates: Array,
 ) -> Array:
-    """Predict a standardised property from places in the table and from other properties.
+    """Predict a standardised property from positions in the table and from other properties.
 
-    The covariance is a weighted sum of the position kernels, a linear kernel for each clue, and
-    noise. The weights climb the marginal likelihood by minorise–maximise updates, so each
+    The covariance is a weighted sum of the position kernels, a linear kernel for each covariate,
+    and noise. The weights climb the marginal likelihood by minorise–maximise updates, so each
     property finds whether it follows its group, its period or another property.
 
     Parameters
     ----------
-    places : ndarray of shape (n_known,)
+    elements : ndarray of shape (n_known,)
         Atomic numbers less one.
     values : ndarray of shape (n_known,)
-        The property at those places.
-    clues : ndarray of shape (n_known, n_clues)
+        The property of those elements.
+    covariates : ndarray of shape (n_known, n_covariates)
         Other standardised properties, without gaps. There may be none.
-    new_places : ndarray of shape (n_new,)
-    new_clues : ndarray of shape (n_new, n_clues)
+    new_elements : ndarray of shape (n_new,)
+    new_covariates : ndarray of shape (n_new, n_covariates)
 
     Returns
     -------
     ndarray of shape (n_new,)
         The posterior mean.
     """
-    n_known, n_clues = clues.shape
-    from_known = _position_kernels()[:, :, places]
+    n_known, n_covariates = covariates.shape
+    from_known = _position_kernels()[:, :, elements]
     identity = np.eye(n_known)
-    kernels = np.concatenate([from_known[:, places], [identity]]).reshape(-1, n_known**2)
+    kernels = np.concatenate([from_known[:, elements], [identity]]).reshape(-1, n_known**2)
     weights = np.full(len(kernels), 1 / len(kernels))
-    relevance = np.full(n_clues, 1 / max(n_clues, 1))
+    relevance = np.full(n_covariates, 1 / max(n_covariates, 1))
 
     def invert_covariance() -> Array:
-        by_place = (weights @ kernels).reshape(n_known, n_known)
-        covariance = by_place + (clues * relevance) @ clues.T + _LEAST_NOISE * identity
+        by_position = (weights @ kernels).reshape(n_known, n_known)
+        covariance = by_position + (covariates * relevance) @ covariates.T + _LEAST_NOISE * identity
         return inv(covariance, check_finite=False)
 
     for _ in range(_N_UPDATES):
@@ -84,10 +88,12 @@ def regress_on_places(
         dual = precision @ values
         explained = np.abs(kernels @ np.outer(dual, dual).ravel())
         weights *= np.sqrt(explained / (kernels @ precision.ravel()))
-        # A clue that is zero on every known row explains nothing and expects nothing.
-        expected = np.maximum(np.sum(clues * (precision @ clues), axis=0), np.finfo(float).tiny)
-        relevance *= np.abs(dual @ clues) / np.sqrt(expected)
+        # The floor avoids 0/0 for a covariate that is zero on every known row.
+        expected = np.maximum(
+            np.sum(covariates * (precision @ covariates), axis=0), np.finfo(float).tiny
+        )
+        relevance *= np.abs(dual @ covariates) / np.sqrt(expected)
 
     dual = invert_covariance() @ values
-    by_place = np.tensordot(weights[:-1], from_known[:, new_places], axes=1)
-    return (by_place + (new_clues * relevance) @ clues.T) @ dual
+    by_position = np.tensordot(weights[:-1], from_known[:, new_elements], axes=1)
+    return (by_position + (new_covariates * relevance) @ covariates.T) @ dual

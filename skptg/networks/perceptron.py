@@ -35,11 +35,14 @@ def steady_product(X: Array, weights: Array) -> Array:
     BLAS adds in an order that depends on a matrix's shape, and on a row's place in a tall one. So
     this gives it only short tiles of one shape, which takes about half as long again.
     """
-    n_rows, n_tiles = len(X), -(-len(X) // _ROWS_PER_TILE)
-    tiles = np.zeros((n_tiles * _ROWS_PER_TILE, X.shape[1]), X.dtype)
-    tiles[:n_rows] = X
-    products = tiles.reshape(n_tiles, _ROWS_PER_TILE, X.shape[1]) @ weights
-    return products.reshape(len(tiles), weights.shape[1])[:n_rows]
+    (n_rows, n_in), n_out = X.shape, weights.shape[1]
+    n_whole, n_left = divmod(n_rows, _ROWS_PER_TILE)
+    last = np.zeros((_ROWS_PER_TILE, n_in), X.dtype)
+    last[:n_left] = X[n_rows - n_left :]
+    products = np.empty((n_whole + 1, _ROWS_PER_TILE, n_out), X.dtype)
+    np.matmul(X[: n_rows - n_left].reshape(n_whole, *last.shape), weights, out=products[:-1])
+    np.matmul(last, weights, out=products[-1])
+    return products.reshape(-1, n_out)[:n_rows]
 
 
 def rectify(signal: Array) -> None:

@@ -59,6 +59,7 @@ def test_oxides_take_their_unit_from_the_headers():
     silica, soda = Composition("SiO2"), Composition("Na2O")
     glass = silica * (75 / silica.weight) + soda * (25 / soda.weight)
     assert read({"W% SiO2": [75], "W% Na2O": [25]}) == [fractions(glass)]
+    assert read({"SiO2": [75], "Na2O": [25]}, amounts="weight") == [fractions(glass)]
 
 
 @pytest.mark.parametrize(
@@ -110,6 +111,9 @@ def test_a_plain_carbon_steel_is_in_percent():
         ({"Cr": [60], "Ni": [60]}, {"balance": "Fe"}, "total is 120"),
         ({"Fe": [50], "Ni": [20]}, {"balance": "Fe"}, "total is 70"),
         ({"C": [1, 1], "Mn": [1, 60]}, {"balance": "Fe"}, "Some rows look like steels"),
+        ({"SiO2": [75], "Na2O": [25]}, {}, "SiO2 may be listed by weight or in moles"),
+        ({"SiO2": [0.75], "Na2O": [0.25]}, {}, "by weight or in moles"),
+        ({"Co (%)": [6]}, {"balance": "WC"}, "WC may be listed by weight or in moles"),
         ({"Cr": [0.18]}, {"balance": "Fe"}, "percentages or fractions"),
         ({"Fe (wt%)": [100]}, {"amounts": "atoms"}, "headers say"),
         ({"Fe (wt%)": [50], "Ni (at%)": [50]}, {}, "one kind"),
@@ -133,6 +137,16 @@ def test_bad_rows_keep_their_places():
     formulas, errors = read_components(pd.DataFrame({"Fe": [100, "?", 50, 100]}))
     assert formulas.tolist() == ["Fe1", None, None, "Fe1"]
     assert list(errors) == [1, 2]
+
+
+@pytest.mark.parametrize("bad", [-1, np.inf, True])
+def test_a_bad_number_spoils_only_its_row(bad):
+    frame = pd.DataFrame({"Fe": [100, 100, 100], "Ni": [0, bad, None]}, index=[5, 5, 2])
+    formulas, errors = read_components(frame)
+    assert formulas.tolist() == ["Fe1", None, "Fe1"]
+    assert errors == {
+        1: f"'Ni' holds {frame['Ni'].tolist()[1]}, which is no finite amount from 0 up."
+    }
 
 
 def test_every_formula_written_is_read_back():

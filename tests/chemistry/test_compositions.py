@@ -64,6 +64,12 @@ def test_forms_of_one_composition(same):
     assert_array_equal(dense([same]), dense(["Fe2O3"]))
 
 
+def test_a_batch_may_mix_forms_and_keeps_each_error_in_its_row():
+    batch = read_batch([{"Fe": 1}, "SiOx", SALT, "NaCl", {"Q": 1}, ("Fe\nO",), "H" * 6000, "O2"])
+    assert sorted(batch.errors) == [1, 4, 5, 6]
+    assert_array_equal(batch.fractions.toarray()[[0, 2, 3, 7]], dense(["Fe", "CsCl", "NaCl", "O"]))
+
+
 def test_structures_and_isotopes():
     assert_array_equal(dense([SALT, Composition("HDO")]), dense(["CsCl", "H2O"]))
 

@@ -330,5 +330,7 @@ def test_skipping_the_first_stages_changes_nothing():
     for amounts in ("atoms", "weight"):
         passed = set(texts) - not_plain(texts, amounts)
         assert len(passed) > 100
+        # A formula is judged alone, whichever lines are beside it.
+        assert passed == set(texts) - not_plain(sorted(texts), amounts)
         for text in passed:
             assert count_atoms(text) == count_atoms(rewrite(text, amounts)), text

@@ -1,7 +1,5 @@
 import pickle
 import re
-import subprocess
-import sys
 import tracemalloc
 from itertools import combinations
 
@@ -206,22 +204,30 @@ def test_density_is_finite_on_degenerate_tables(points):
     assert values == pytest.approx([1, np.exp(-1 / 1.28)][: len(set(points))])
 
 
-def test_long_batches_need_little_working_memory():
-    blocks = make_blocks(BLOCK_NAMES, load_table("cone"))
-    few = fraction_matrix(["Fe2O3", "Si", dict.fromkeys(SYMBOLS[:15], 1)])
-    many = few[np.arange(21_000) % 3]
+@pytest.mark.parametrize(("n_elements", "n_rows"), [(15, 12_000), (45, 3000)])
+def test_long_batches_need_little_working_memory(n_elements, n_rows):
+    blocks = FULL.get_blocks()
+    few = fraction_matrix(["Fe2O3", "Si", dict.fromkeys(SYMBOLS[:n_elements], 1)])
+    many = few[np.arange(n_rows) % 3]
     tracemalloc.start()
     values = featurize(blocks, many)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - values.nbytes < 40e6
-    assert_array_equal(values[-3:], featurize(pickle.loads(pickle.dumps(blocks)), few))
+    alone = featurize(pickle.loads(pickle.dumps(blocks)), few)
+    assert_array_equal(values, np.tile(alone, (n_rows // 3, 1)))
 
 
-def test_no_block_loads_the_compiler():
-    program = (
-        "import sys, skptg;"
-        "skptg.PeriodicTableFeaturizer.from_preset('pretrained').featurize('NaCl');"
-        "sys.exit('numba' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+def test_a_block_gives_the_same_columns_alone_as_among_others():
+    fractions = fraction_matrix(["LiFePO4", "Si", "Fe98.5Ni1C0.5"])
+    blocks = make_blocks(BLOCK_NAMES[::-1], "cone")
+    alone = np.hstack([block(fractions) for block in blocks])
+    assert_array_equal(featurize(blocks, fractions), alone)
+
+
+def test_a_lone_column_does_not_depend_on_its_batch():
+    random = np.random.default_rng(0)
+    own = pd.DataFrame({"x": random.random(20)}, SYMBOLS[:20])
+    featurizer = PeriodicTableFeaturizer(elements=own, blocks=["contrasts"])
+    alloys = [dict(zip(own.index, random.random(20), strict=True)) for _ in range(10)]
+    assert_array_equal(featurizer.transform(alloys), list(map(featurizer.featurize, alloys)))

@@ -36,8 +36,9 @@ def test_estimates_agree_with_textbook_values():
 
 
 def test_a_row_does_not_depend_on_its_batch_or_its_spelling():
-    together = BLOCK.transform(FORMULAS)[::97]
-    assert_array_equal(together, [BLOCK.featurize(formula) for formula in FORMULAS[::97]])
+    together = BLOCK.transform(FORMULAS)
+    assert_array_equal(together[::-2], BLOCK.transform(FORMULAS[::-2]))
+    assert_array_equal(together[::97], [BLOCK.featurize(formula) for formula in FORMULAS[::97]])
     assert BLOCK.featurize("LiFePO4") == BLOCK.featurize("O8P2Fe2Li2")
 
 

@@ -364,9 +364,10 @@ def test_multiple_featurizer(by_entry):
         both.transform([Composition("X2O")])
 
 
-def test_a_built_in_table_loads_nothing_heavy():
+def test_no_block_loads_the_compiler_or_the_plots():
     script = (
-        "import sys, skptg; skptg.PeriodicTableFeaturizer().fit_transform(['Fe₂O₃']);"
+        "import sys; from skptg import PeriodicTableFeaturizer;"
+        "PeriodicTableFeaturizer.from_preset('pretrained').fit_transform(['Fe₂O₃']);"
         "print(*{'numba', 'matplotlib'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from skptg.networks.optimizers import AdamW, orthogonalized
 from skptg.networks.pairs import initial_pair_network, pair_network, pair_outputs
-from skptg.networks.perceptron import backward, forward, initial_perceptron
+from skptg.networks.perceptron import backward, forward, initial_perceptron, steady_product
 from skptg.networks.training import train
 
 
@@ -64,6 +64,15 @@ def test_a_row_does_not_depend_on_its_batch():
     for row in 0, 17, 299:
         alone = pair_outputs(layers, properties, shares[[row]], context[[row]])
         assert_allclose(alone[0], together[row])
+
+
+def test_a_steady_product_rounds_a_row_alike_in_any_batch():
+    random = np.random.default_rng(0)
+    X, weights = (random.normal(size=shape).astype(np.float32) for shape in [(99, 192), (192, 96)])
+    together = steady_product(X, weights)
+    assert_allclose(together, X.astype(float) @ weights, atol=1e-4)
+    for rows in slice(1), slice(5, 21), slice(7, None):
+        np.testing.assert_array_equal(steady_product(X[rows], weights), together[rows])
 
 
 def test_the_output_is_continuous_as_a_share_vanishes():

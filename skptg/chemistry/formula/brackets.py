@@ -7,6 +7,8 @@ In a compound it multiplies: Ca3(PO4)2 has 8 oxygens. In an alloy it is shared o
 from dataclasses import dataclass
 from typing import Literal
 
+from skptg.chemistry.elements import SYMBOLS
+
 from .errors import AmbiguityError
 from .terms import count_atoms
 from .tree import ANIONS, METALS, Part, Unit
@@ -27,6 +29,9 @@ class _Content:
     #: The number of atoms, or of moles for a blend.
     size: float
     symbols: list[str]
+
+
+_ATOMS = {symbol: _Content("atom", 1.0, [symbol]) for symbol in SYMBOLS}
 
 
 def share_out(parts: list[Part]) -> None:
@@ -54,8 +59,7 @@ def _resolve_parts(parts: list[Part]) -> _Content:
 def _resolve(part: Part) -> _Content:
     """Share out the brackets of a part, and say what it stands for."""
     contents = [
-        _resolve_parts(unit.parts) if unit.parts else _Content("atom", 1.0, [unit.symbol])
-        for unit in part.units
+        _resolve_parts(unit.parts) if unit.parts else _ATOMS[unit.symbol] for unit in part.units
     ]
     if len(contents) == 1 and contents[0].kind != "atom":
         return _Content(contents[0].kind, contents[0].size * part.total, contents[0].symbols)

@@ -10,7 +10,7 @@
 import math
 import re
 
-from skptg.chemistry.elements import ATOMIC_NUMBER
+from skptg.chemistry.elements import SYMBOLS
 
 from .errors import FormulaError
 from .hints import explain_stray
@@ -20,6 +20,7 @@ from .tree import Part, Unit
 
 MAX_DEPTH = 32
 
+_SYMBOL_OF = {symbol: symbol for symbol in SYMBOLS} | {"D": "H"}
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 # The # stands for either size of digit. An unsigned capital E is no exponent in Bi2E3.
 _NUMBER = (
@@ -63,7 +64,9 @@ class Reader:
         while (joint := self._token.lastgroup) in ("dot", "dash"):
             sign = self._advance()
             if parts[-1].joint not in (None, joint):
-                cause = "a dot and a dash together leave a coefficient's reach open; add brackets"
+                cause = (
+                    "a dot and a dash together leave open what a coefficient covers; add brackets"
+                )
                 raise FormulaError(cause, sign.start())
             parts.append(self._part(depth, joint))
             if joint == "dot":
@@ -80,18 +83,16 @@ class Reader:
 
     def _unit(self, depth: int) -> Unit:
         position = self._token.start()
-        is_symbol = self._token.lastgroup == "symbol"
-        symbol, parts = (self._symbol(), []) if is_symbol else ("", self._group(depth + 1))
+        if self._token.lastgroup == "open":
+            symbol, parts = "", self._group(depth + 1)
+        elif symbol := _SYMBOL_OF.get(self._token[0], ""):
+            self._advance()
+            parts = []
+        else:
+            raise self._unexpected()
         start, amount = self._token.start(), self._amount()
         number = "" if amount is None else self.text[start : self._end]
         return Unit(position, symbol, parts, amount, number, self._end)
-
-    def _symbol(self) -> str:
-        symbol = "H" if self._token[0] == "D" else self._token[0]
-        if symbol not in ATOMIC_NUMBER:
-            raise self._unexpected()
-        self._advance()
-        return symbol
 
     def _group(self, depth: int) -> list[Part]:
         opening = self._advance()

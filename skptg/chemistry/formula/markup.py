@@ -119,7 +119,7 @@ _LABELS = _rules(
     (r"(?:[⁰¹²³⁴-⁹]|(?<![0-9]))[⁺⁻]", " "),
     # No decimal point has a space after it, or a subscript before it and a full-size digit after.
     (r"(?:(?<=[₁-₉])\.|\. +)(?=[1-9][0-9]? *[HD] *[2₂] *O)", "·"),
-    (rf"\A\s*+(?:(?:{_PREFIX})(?=[A-Z(\[]))?", ""),
+    (rf"\A(?:\s*+(?:{_PREFIX})(?=[A-Z(\[])|\s++)", ""),
     (rf"[(\[] *{_SUFFIX}(?: *, *{_SUFFIX})? *[)\]](?=\s*(?:\Z|[-+·*]))", " "),
 )
 _DECIMAL_COMMAS = _rules((r"(?<=[0-9₀-₉]),(?=[0-9₀-₉])", "."))

@@ -133,7 +133,8 @@ def _additions(part: Part, word: str) -> list[tuple[str, float]]:
     symbols = [unit.symbol for unit in others]
     if word in _DILUTE_ALLOYS:
         return [(symbols[0], base.count)]
-    if base.symbol not in _ALLOYS or not others:
+    # A name leaves out the number of its first element or of its last.
+    if base.symbol not in _ALLOYS or not others or (base.number and others[-1].number):
         return []
     is_reduced = all(unit.amount is None or unit.amount in range(2, 10) for unit in part.units)
     if is_reduced and sum(unit.count for unit in part.units) == 10 and word not in _ALLOYS_OF_TEN:

@@ -1,4 +1,4 @@
-"""A formula's way through the three stages, and the message when it is refused."""
+"""A formula's way through the stages, and the message when it is refused."""
 
 import math
 import re

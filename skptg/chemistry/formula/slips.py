@@ -26,7 +26,7 @@ CUPRATE_CATIONS = ("Ba", "Sr", "La")
 _HIGH_VALENT = "Ti V Cr Mn Fe Co Ni Zr Nb Mo Tc Ru Rh Pd Hf W Re Os Ir Pt Ce Pr Tb Th U Np Pu"
 _AFTER_HIGH_VALENT = "|".join(f"(?<={s})" for s in f"{_HIGH_VALENT} Si Ge Sn Pb S Se Te".split())
 _NUMERAL = re.compile(
-    rf"(?:(?<=[A-Za-z0-9])V?II++|(?=IV|VI)(?:{_AFTER_HIGH_VALENT})..|(?<=V)V)(?![a-z])"
+    rf"(?=[IV])(?:(?<=[A-Za-z0-9])V?II++|(?=IV|VI)(?:{_AFTER_HIGH_VALENT})..|(?<=V)V)(?![a-z])"
 )
 # A lone I or V is nearly always the element, but for these.
 _WITH_LONE_NUMERAL = (
@@ -79,7 +79,7 @@ def check_letters(part: Part, word: str, text: str) -> None:
 
 def _check_zero(unit: Unit, part: Part, text: str, is_nested: bool) -> None:
     start = unit.end - len(unit.number)
-    zero = _place_of_oxygen(unit, part, is_nested)
+    zero = _position_of_oxygen(unit, part, is_nested)
     if zero is not None:
         spelling = f"{text[: start + zero]}O{text[start + zero + 1 :]}"
         raise AmbiguityError("the zero may stand for the letter O", start + zero, spelling)
@@ -88,13 +88,13 @@ def _check_zero(unit: Unit, part: Part, text: str, is_nested: bool) -> None:
         raise AmbiguityError(cause, start)
 
 
-def _place_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
+def _position_of_oxygen(unit: Unit, part: Part, is_nested: bool) -> int | None:
     """Return where in an amount a zero stands for O, if that makes a likely oxide of the part."""
     match = _HIDDEN_OXYGEN.fullmatch(unit.number)
     if not match and unit.number != "0":
         return None
-    place = next(place for place, each in enumerate(part.units) if each is unit)
-    before, after = part.units[:place], part.units[place + 1 :]
+    index = next(index for index, each in enumerate(part.units) if each is unit)
+    before, after = part.units[:index], part.units[index + 1 :]
     heads = [each.symbol or f"({plain(each.parts)})" for each in after]
     if any(each.symbol == "O" for each in part.units) or not AFTER_OXYGEN.keys() >= set(heads):
         return None
@@ -161,7 +161,10 @@ def _charge_range(symbol: str) -> tuple[float, float]:
 
 def _check_variable(part: Part) -> None:
     """Refuse the Y of Cu3OY, and the O of a cuprate that has lost its Y or its amount."""
-    last, symbols = part.units[-1], {unit.symbol for unit in part.units}
+    last = part.units[-1]
+    if last.symbol not in ("O", *VARIABLES):
+        return
+    symbols = {unit.symbol for unit in part.units}
     follows_anion = len(part.units) > 2 and part.units[-2].plain in ANIONS
     # The NW of "Ag NW" is a word, and no anion with a variable.
     if follows_anion and last.plain in VARIABLES and not is_name(part.units[-2].plain + last.plain):

@@ -14,9 +14,8 @@ from skptg._support.types import Array, Indices
 from skptg.chemistry.elements import ATOMIC_NUMBER, SYMBOLS
 
 from .pooling import Pool, Rule
-from .rows import Rows
+from .rows import in_steps
 
-_ROWS_PER_STEP = 4096
 _UNSAFE = dict.fromkeys(map(ord, '[]{}<>,:"'), " ")
 
 
@@ -84,13 +83,15 @@ class Descriptor:
 
     def __call__(self, fractions: csr_array) -> Array:
         """Return the columns of rows that are not empty, with little memory beyond the result's."""
-        columns = fractions @ self._means
-        for start in range(0, len(columns), _ROWS_PER_STEP) if self._rules else ():
-            step = slice(start, start + _ROWS_PER_STEP)
-            rows = Rows(fractions[step] if len(columns) > _ROWS_PER_STEP else fractions)
-            pooled = [rule(rows, values) for rule, values in self._rules]
-            columns[step, self._of_rules] = np.concatenate(pooled, axis=1)
-        return columns
+        means = fractions @ self._means
+        if not self._rules:
+            return means
+        # Writing by one index is twice as quick as by row and column.
+        cells, width = means.ravel(), means.shape[1]
+        for positions, rows in in_steps(fractions):
+            pooled = np.concatenate([rule(rows, values) for rule, values in self._rules], axis=1)
+            cells[width * positions[:, None] + self._of_rules] = pooled
+        return cells.reshape(means.shape)
 
 
 def _joined(columns: dict[Block, Indices]) -> tuple[Any, Indices]:

@@ -83,7 +83,7 @@ def charge() -> Block:
 
 
 def _charge_balance(rows: Rows, values: Array) -> Array:
-    parts, blend = rows.without_traces or (rows, None)
+    parts, blend = rows.parts or (rows, None)
     columns = _net_charges(parts, values)
     net = columns[:, :-4]
     if blend:
@@ -107,7 +107,8 @@ def _net_charges(stack: Stack, values: Array) -> Array:
     """Return the net charge by each rule and choice of anions, then the anion's four columns."""
     by_rank = values[:, 0].take(stack.elements).argsort(axis=0), np.arange(len(stack.rows))
     w, charges = stack.w[by_rank], values.T[1:].take(stack.elements[by_rank], axis=1)
-    # The axes are the rule, the split and the row. At split j, the first j + 1 are the anions.
+    # The axes are the kind of charge, the split and the row. At split j, the first j + 1 elements
+    # by rank are the anions. The first kind is what an anion takes, and the others follow a rule.
     sums = w * charges
     for split in range(1, len(w)):
         sums[:, split] += sums[:, split - 1]
@@ -118,6 +119,7 @@ def _net_charges(stack: Stack, values: Array) -> Array:
     net = np.concatenate([net, nearest]).round(10)
 
     best = first = net[:, 0]
+    # A split is possible if each of its anions takes electrons.
     is_possible = charges[0, 0]
     for split in range(1, len(w)):
         is_possible = np.logical_and(is_possible, charges[0, split])

@@ -1,6 +1,6 @@
 """Ways to pool the values of a composition's elements into one row.
 
-Every sum here adds a row's terms in order, so that its rounding cannot depend on the batch.
+Every sum in a pool adds a row's terms in order, so that its rounding cannot depend on the batch.
 """
 
 from collections.abc import Callable
@@ -49,9 +49,9 @@ def fading(rule: Rule) -> Rule:
 
     @wraps(rule)
     def faded(rows: Rows, values: Any) -> Array:
-        if rows.without_traces is None:
+        if rows.parts is None:
             return rule(rows, values)
-        parts, blend = rows.without_traces
+        parts, blend = rows.parts
         return blend(rule(parts, values))
 
     return faded
@@ -59,7 +59,7 @@ def fading(rule: Rule) -> Rule:
 
 def weighted_sum(weights: Array, terms: Array) -> Array:
     """Add terms of shape (n_terms, n_rows, n_columns) over their first axis."""
-    # NumPy adds in order along every axis but the last that is longer than one.
+    # With one row and one column, NumPy would add the terms out of order.
     if terms.shape[2] == 1:
         return weighted_sum(weights, terms.repeat(2, axis=2))[:, :1]
     return np.einsum("tr,trc->rc", weights, terms)
@@ -75,8 +75,9 @@ def _extremes(stack: Stack, values: Array) -> Array:
 @stacked
 def _contrasts(stack: Stack, values: Array) -> Array:
     elements, weights = stack.pairs
-    v = values.take(elements, axis=0)
-    return weighted_sum(weights, np.abs(v[0] - v[1]))
+    gaps = values.take(elements[0], axis=0)
+    gaps -= values.take(elements[1], axis=0)
+    return weighted_sum(weights, np.abs(gaps, out=gaps))
 
 
 @fading

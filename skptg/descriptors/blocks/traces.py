@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skptg._support.types import Array, Indices
+from skptg._support.types import Array, Indices, Mask
 from skptg.chemistry.sparse import Terms
 
 #: From this atomic fraction up, an element counts in full.
@@ -40,10 +40,15 @@ class Blend(NamedTuple):
         return columns
 
 
+def has_traces(fractions: csr_array) -> Mask:
+    """Return whether each row has an element that does not count in full."""
+    return np.minimum.reduceat(fractions.data, fractions.indptr[:-1]) < FULL
+
+
 def split_traces(fractions: csr_array) -> tuple[csr_array, Blend]:
     """Return the parts of all rows, each of which adds up to 1, and their blend."""
     n_rows = fractions.shape[0]
-    with_traces = np.flatnonzero(np.minimum.reduceat(fractions.data, fractions.indptr[:-1]) < FULL)
+    with_traces = np.flatnonzero(has_traces(fractions))
     owners, least, shares = _steps(fractions[with_traces])
     is_other = np.diff(owners, prepend=-1) == 0
     least_of_simplest = np.zeros(n_rows)
