@@ -29,9 +29,10 @@ def doubts(
             )
         ideal = aim.model.transform.bounds[int(aim.sign > 0)] if aim.sign else aim.value
         if len(wanted) == 1 and ideal in front[:, position]:
+            what = "the bound of what the model predicts" if aim.sign else "the goal itself"
             yield (
-                f"The best known value of {name}, {ideal:g}, is already the best that the model "
-                "can predict, so every chance of beating it is 0. These rows may equal it."
+                f"The best known value of {name}, {ideal:g}, is {what}, so every chance of "
+                "beating it is 0. These rows may equal it."
             )
 
 

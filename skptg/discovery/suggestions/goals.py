@@ -37,12 +37,12 @@ class Aim(NamedTuple):
         return (self.model.transform.apply(values) - known.mean()) / (known.std() or 1)
 
     def score(self, mean: Array, deviation: Array | float = 0) -> Array:
-        """Return the merit, on the standardized scale, that a row exceeds one time in six."""
+        """Return an optimistic merit, on the standardized scale."""
         if self.sign:
             return self.sign * mean + deviation
         miss = np.abs(mean - self.standardized(np.array(self.value)))
-        # Even a row that is predicted at the value comes no nearer than a fifth of its deviation.
-        return -np.maximum(miss - deviation, deviation / 5)
+        # Far from the value, an uncertain row may come nearer. At the value, a sure one is best.
+        return -(miss**2 / (miss + deviation + 1e-12) + deviation / 5)
 
     def predict(self, inputs: Inputs) -> Array:
         """Return the model's predictions."""
