@@ -135,6 +135,22 @@ def test_trade_offs_span_the_front_and_their_chance_is_of_not_being_dominated(tw
     assert np.ptp(rows["chance"]) > 0.3
 
 
+def test_a_trade_off_gains_nothing_by_passing_a_bound():
+    targets = KNOWN[["hard"]].assign(loss=(KNOWN["Cr"] - 16).clip(0) ** 2)
+    goal = {"hard": "max", "loss": "min"}
+    rows = suggest(fitted(KNOWN["formula"], targets), GRID.query("Cr <= 16"), n=4, goal=goal)
+    assert rows["hard predicted"].min() > 50
+
+
+def test_a_grid_counts_atoms_for_a_model_that_reads_by_weight():
+    model = fitted(KNOWN["formula"].str.replace("Cr", "W").tolist(), KNOWN["Cr"], amounts="weight")
+    grid = composition_grid({"W": (2, 30), "Ni": 10}, balance="Fe", amounts="weight")
+    first = suggest(model, grid, n=1, goal=21)
+    assert first.reset_index()["W"].item() == 21
+    with pytest.raises(ValueError, match="1 excluded"):
+        suggest(model, grid.loc[first.index], exclude=first)
+
+
 def test_conditions_are_fixed_or_chosen(treated):
     model, rows = treated
     chosen = suggest(model, GRID[::9], conditions={"T": 300, "gas": ["air", "argon"]})

@@ -78,11 +78,13 @@ def choose_batch(
     likeness = np.zeros(len(inputs)) if taken is None else _likeness(fractions, taken, radius)
     # A composition returns, under other conditions, only once every other has had its turn.
     composition, turns = compositions(fractions), np.zeros(len(inputs))
+    # In a trade-off, hoping to pass a bound would excuse any value of the other target.
+    ceilings = [_ceiling(aim) if len(aims) > 1 else np.inf for aim in aims]
     chosen = []
     for _ in range(n):
         worth = log_chances - likeness
         if aims:
-            scores = np.column_stack([outlook.score() for outlook in outlooks])
+            scores = np.column_stack([outlook.score() for outlook in outlooks]).clip(max=ceilings)
             worth += margins(scores, front)
         best = int(np.where(turns == turns.min(), worth, -np.inf).argmax())
         chosen.append(best)
@@ -94,6 +96,13 @@ def choose_batch(
         for outlook in outlooks:
             outlook.process.assume_measured(best)
     return np.array(chosen)
+
+
+def _ceiling(aim: Aim) -> float:
+    """Return the score of the ideal value, which nothing passes."""
+    if np.isinf(aim.ideal) or (aim.model.transform.is_log and aim.ideal <= 0):
+        return np.inf
+    return float(aim.score(aim.standardized(np.array(aim.ideal))))
 
 
 def _radius(fractions: csr_array) -> float:

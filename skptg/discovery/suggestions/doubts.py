@@ -18,20 +18,17 @@ def doubts(
                 f"In validation the model predicts {name_of(model)} hardly better than a "
                 "constant guess, so these suggestions mostly explore."
             )
-    for position, aim in enumerate(wanted):
-        if not isinstance(aim, Aim):
-            continue
+    for aim in (one for one in wanted if isinstance(one, Aim)):
         values, name = aim.model.stack.domain.values, name_of(aim.model)
         if not aim.sign and not values.min() <= aim.value <= values.max():
             yield (
                 f"The goal of {aim.value:g} lies outside the measured values of {name}, from "
                 f"{values.min():g} to {values.max():g}. The model can only point towards it."
             )
-        ideal = aim.model.transform.bounds[int(aim.sign > 0)] if aim.sign else aim.value
-        if len(wanted) == 1 and ideal in front[:, position]:
+        if len(wanted) == 1 and aim.ideal in front:
             what = "the bound of what the model predicts" if aim.sign else "the goal itself"
             yield (
-                f"The best known value of {name}, {ideal:g}, is {what}, so every chance of "
+                f"The best known value of {name}, {aim.ideal:g}, is {what}, so every chance of "
                 "beating it is 0. These rows may equal it."
             )
 

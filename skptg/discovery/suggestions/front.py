@@ -42,7 +42,9 @@ def margins(scores: Array, front: Array) -> Array:
     """Return how far each row lies beyond a front: its lead in some aim over every point of it."""
     least = np.full(len(scores), np.inf)
     for point in front:
-        least = np.minimum(least, (scores - point).max(axis=1))
+        leads = scores - point
+        # The other aim counts a little, so that of two rows with one lead the better comes first.
+        least = np.minimum(least, 0.9 * leads.max(axis=1) + 0.1 * leads.min(axis=1))
     return least
 
 

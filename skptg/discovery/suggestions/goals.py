@@ -27,6 +27,11 @@ class Aim(NamedTuple):
     sign: int
     value: float = np.nan
 
+    @property
+    def ideal(self) -> float:
+        """The best value that the model allows, which may be infinite."""
+        return self.model.transform.bounds[int(self.sign > 0)] if self.sign else self.value
+
     def merit(self, values: Array) -> Array:
         """Return numbers in the target's unit that are higher for better values."""
         return self.sign * values if self.sign else -np.abs(values - self.value)

@@ -90,18 +90,23 @@ def suggest(
         revisit=revisit,
         coverage=coverage,
     )
-    kept = None
+    kept, attrs = pd.DataFrame(), {}
     for part in _parts(candidates):
         inputs = model._read(part)
         if isinstance(part, Batch):
             part = pd.Series(part.entries, part.labels, object)
         if isinstance(part, pd.Series):
             part = part.to_frame(part.name or "formula")
-        kept = pd.concat([kept, part]).iloc[search.add(inputs)]
+        kept = (pd.concat([kept, part]) if len(kept) else part).iloc[search.add(inputs)]
+        if isinstance(kept.index, pd.MultiIndex):  # Its levels would keep every label ever seen.
+            kept.index = kept.index.remove_unused_levels()
+        attrs = part.attrs
     chosen, columns = search.choose()
-    assert kept is not None
     rows = kept.iloc[chosen].drop(columns=columns.columns, errors="ignore")
-    return pd.concat([rows, columns.set_axis(rows.index)], axis=1)
+    batch = pd.concat([rows, columns.set_axis(rows.index)], axis=1)
+    # A grid's mark that its formulas count atoms must last, for a model that reads by weight.
+    batch.attrs = attrs
+    return batch
 
 
 def _parts(candidates: Any) -> Iterator[pd.DataFrame | pd.Series | Batch]:
