@@ -20,6 +20,7 @@ FORMULA_NAMES = (
     "(compound|material|alloy)s?( name)?",
 )
 
+_NUMBER_OR_LIMIT = re.compile(f"(?:{LIMIT_SIGN})?{NUMBER}")
 _SYMBOL = "|".join(sorted(SYMBOLS, key=len, reverse=True))
 _MEANT_AS_FORMULA = re.compile(rf"[(\[]*(?:{_SYMBOL})(?:{_SYMBOL}|[xyzδ]|[^a-zA-Z])*+")
 _IN_ANY_CASE = re.compile(rf"(?i)(?:(?:{_SYMBOL})[\d.]*+){{2,}}")
@@ -43,7 +44,7 @@ def is_missing(cell: str) -> bool:
 
 def looks_like_number(cell: str) -> bool:
     """Say whether a cell is a number, or a limit such as <1E-10."""
-    return re.fullmatch(f"(?:{LIMIT_SIGN})?{NUMBER}", cell.replace("−", "-")) is not None
+    return _NUMBER_OR_LIMIT.fullmatch(cell.replace("−", "-")) is not None
 
 
 def is_miswritten_formula(cell: str) -> bool:

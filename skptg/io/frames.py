@@ -1,16 +1,21 @@
 """Files to and from pandas, for Python users."""
 
 import os
+import re
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
 from . import values
-from .cells import is_missing, looks_like_number
+from .cells import LIMIT_SIGN, is_missing, looks_like_number
 from .reading import read_rows
 from .rows import InputFile, Rows
 from .writing import write_tables
+
+# A leading zero, or more digits than a float keeps, marks a label.
+_LABEL = re.compile(r"0\d+|\d{16,}")
+_LIMIT = re.compile(LIMIT_SIGN)
 
 
 def read_frame(
@@ -62,11 +67,13 @@ def read_frame(
     table = rows.table
     if table.schema.pandas_metadata:
         return table.to_pandas()
-    for i, name in enumerate(rows.names):
-        if table[i].type == pa.string() and _holds_numbers(rows, i):
-            column = pa.array(values.numbers(rows, i, allow_missing=True), from_pandas=True)
-            table = table.set_column(i, name, column)
-    return table.rename_columns([name.strip() for name in rows.names]).to_pandas()
+    columns = [
+        pa.array(values.numbers(rows, i, allow_missing=True).to_numpy(), from_pandas=True)
+        if column.type == pa.string() and _holds_numbers(rows, i)
+        else column
+        for i, column in enumerate(table.columns)
+    ]
+    return pa.table(columns, names=[name.strip() for name in rows.names]).to_pandas()
 
 
 def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -87,11 +94,13 @@ def write_frame(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _holds_numbers(rows: Rows, column: int) -> bool:
-    cells = values.texts(rows, column, strip=True).drop_duplicates()
-    if cells.tolist() == ["NaN"]:  # With no number beside it, this may be sodium nitride.
+    cells = values.texts(rows, column, strip=True).unique().tolist()
+    if cells == ["NaN"]:  # With no number beside it, this may be sodium nitride.
         return False
-    cells = cells[~cells.map(is_missing)]
-    # A leading zero, or more digits than a float keeps, marks a label.
-    is_label = cells.str.fullmatch(r"0\d+|\d{16,}")
-    is_plain = cells.str.match(r"[-+−.,\d]") | rows.file.limit_as_value
-    return all(map(looks_like_number, cells)) and bool((is_plain & ~is_label).all())
+    return all(
+        looks_like_number(cell)
+        and not _LABEL.fullmatch(cell)
+        and (rows.file.limit_as_value or not _LIMIT.match(cell))
+        for cell in cells
+        if not is_missing(cell)
+    )

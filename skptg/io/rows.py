@@ -1,6 +1,7 @@
 """A user's file, and rows of it that know where in the file they stand."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.row_numbers)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The columns' names, as the file spells them."""
         return self.table.column_names

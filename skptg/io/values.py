@@ -1,19 +1,22 @@
 """A column's cells as text, numbers or class labels, in a Series indexed by row in the file."""
 
 import re
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skptg._support.types import Indices, Mask
 from skptg.chemistry.elements import SYMBOLS
 
 from .cells import LIMIT_SIGN, MAYBE_THOUSANDS, NUMBER, UNSAVED, is_missing, looks_like_number
 from .messages import first_few, logger, quoted
 from .rows import BadRows, Rows
 
-_POWER_OF_TEN = r"\s*[×xX*·]\s*10(?:\^\{?([-+]?\d+)\}?|([⁻⁺]?[⁰¹²³⁴-⁹]+))$"
+_NUMBER, _LIMIT = re.compile(NUMBER), re.compile(LIMIT_SIGN + NUMBER)
+_POWER_OF_TEN = re.compile(r"\s*[×xX*·]\s*10(?:\^\{?([-+]?\d+)\}?|([⁻⁺]?[⁰¹²³⁴-⁹]+))$")
 _LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")
 _SPREADSHEET_ERROR = r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)"
 # "300 K" and "1,234.5" are numbers that are badly written, but "2H" and "316L" are names.
@@ -62,33 +65,34 @@ def numbers(
 ) -> pd.Series:
     """Return the cells as floats. One that is no finite number is `bad`, and gives NaN."""
     cells = _aligned_cells(rows, column)
-    # Measurements repeat, so each spelling is read once, under the first row that has it.
-    distinct = cells.drop_duplicates()
-    plain = distinct.str.replace("−", "-").str.replace(_POWER_OF_TEN, _as_exponent, regex=True)
-    is_limit = plain.str.fullmatch(LIMIT_SIGN + NUMBER)
+    # Measurements repeat, so each spelling is read once.
+    codes, distinct = pd.factorize(cells.to_numpy())
+    plain = [_POWER_OF_TEN.sub(_as_exponent, cell.replace("−", "-")) for cell in distinct]
+    is_limit = _marks(_LIMIT.fullmatch, plain)
     if rows.file.limit_as_value:
-        plain = plain.str.replace(f"^{LIMIT_SIGN}", "", regex=True)
-    is_number = plain.str.fullmatch(NUMBER)
+        plain = [re.sub(f"^{LIMIT_SIGN}", "", cell) for cell in plain]
+    plain = [cell if _NUMBER.fullmatch(cell) else "nan" for cell in plain]
+    values = np.array([float(cell.replace(",", ".")) for cell in plain])
 
-    def having(marked: pd.Series) -> pd.Series:
-        return cells[cells.isin(distinct[marked])]
+    def refuse(marked: Mask, wanted: str, advice: str = "") -> None:
+        if marked.any():
+            _refuse(rows, cells[marked[codes]], wanted, bad, advice)
 
     if not pa.types.is_floating(rows.table[column].type):
-        wrong_mark, wanted = _wrong_decimal_mark(rows, plain.where(is_number, ""), cells)
-        _refuse(rows, having(wrong_mark), wanted, bad)
-        is_number &= ~wrong_mark
-    values = plain.where(is_number, "nan").str.replace(",", ".").astype(float)
-    is_gap = distinct.map(is_missing)
+        has_wrong_mark, wanted = _wrong_decimal_mark(rows, cells, plain, codes)
+        refuse(has_wrong_mark, wanted)
+        values[has_wrong_mark] = np.nan
+    is_gap = _marks(is_missing, distinct)
     is_bad = ~np.isfinite(values) & ~(is_gap & allow_missing)
     if bad is not None:
-        _refuse(rows, having(is_bad & is_gap), "a value", bad)
+        refuse(is_bad & is_gap, "a value")
     advice = "That is a limit, and no measurement: `limit_as_value` takes the limit as the value."
-    _refuse(rows, having(is_bad & is_limit), "a number", bad, advice)
-    _refuse(rows, having(is_bad), "a finite number, with no unit or thousands separator", bad)
-    if rows.file.limit_as_value and is_limit.any():
-        n_limits = len(having(is_limit))
+    refuse(is_bad & is_limit, "a number", advice)
+    refuse(is_bad, "a finite number, with no unit or thousands separator")
+    if rows.file.limit_as_value and (n_limits := is_limit[codes].sum()):
         logger.info(f"{rows.file}: taking {n_limits:,} limit(s) in {quoted(cells.name)} as values.")
-    return cells.map(values.mask(is_bad).set_axis(distinct)).astype(float)
+    values[is_bad] = np.nan
+    return pd.Series(values[codes], cells.index, name=cells.name)
 
 
 def labels(
@@ -159,7 +163,7 @@ def share_of_numbers(rows: Rows, column: int) -> float:
 def _aligned_cells(rows: Rows, column: int) -> pd.Series:
     """Return the cells without their padding, and blank where they may belong to another column."""
     cells = texts(rows, column, strip=True)
-    return cells.mask(cells.index.isin(rows.ragged), "")
+    return cells.mask(cells.index.isin(rows.ragged), "") if rows.ragged else cells
 
 
 def _filled_cells(rows: Rows, column: int) -> pd.Series:
@@ -171,22 +175,30 @@ def _as_exponent(power: re.Match[str]) -> str:
     return "e" + (power[1] or power[2].translate(_LOWERED))
 
 
-def _wrong_decimal_mark(rows: Rows, distinct: pd.Series, cells: pd.Series) -> tuple[pd.Series, str]:
-    """Mark the numbers that lack the column's decimal mark, and refuse if it is unclear."""
-    has = {mark: distinct.str.contains(mark, regex=False) for mark in ".,"}
+def _marks(test: Callable[[str], object], cells: Iterable[str]) -> Mask:
+    return np.fromiter(map(bool, map(test, cells)), bool)
+
+
+def _wrong_decimal_mark(
+    rows: Rows, cells: pd.Series, spellings: list[str], codes: Indices
+) -> tuple[Mask, str]:
+    """Mark the `spellings` that lack the column's decimal mark, and refuse if it is unclear.
+
+    `codes` gives each cell's position in `spellings`.
+    """
+    has = {mark: np.array([mark in cell for cell in spellings], bool) for mark in ".,"}
     if mark := rows.file.decimal:
         wanted = f"`decimal` '{mark}' as its mark, and no thousands separator"
         return has["," if mark == "." else "."], wanted
-    n_rows = cells[distinct.index].map(cells.value_counts())
-    mark, other = sorted(".,", key=lambda mark: -n_rows[has[mark]].sum())
+    mark, other = sorted(".,", key=lambda mark: -has[mark][codes].sum())
+    marked = [cell for cell in spellings if mark in cell]
     # Semicolons come from the countries that write a thousand as 1.000.
     may_group = mark == "," or rows.separator == ";"
-    if may_group and has[mark].any() and distinct[has[mark]].str.fullmatch(MAYBE_THOUSANDS).all():
-        row, text = next(distinct[has[mark]].items())
+    if may_group and marked and all(re.fullmatch(MAYBE_THOUSANDS, cell) for cell in marked):
         raise ValueError(
-            f"{rows.file}, row {row}: {quoted(text)} in {quoted(cells.name)} has two readings. "
-            f"Give `decimal` '{mark}' if that is a decimal mark, or else remove the thousands "
-            "separators."
+            f"{rows.file}, row {cells.index[has[mark][codes].argmax()]}: {quoted(marked[0])} in "
+            f"{quoted(cells.name)} has two readings. Give `decimal` '{mark}' if that is a decimal "
+            "mark, or else remove the thousands separators."
         )
     return has[other], "one decimal mark, and no thousands separator"
 
