@@ -3,7 +3,6 @@
 Run `python benchmarks/comparison.py` on two idle cores.
 """
 
-import argparse
 import time
 
 from skptg import compare_descriptors
@@ -11,9 +10,6 @@ from skptg.datasets import load_formation_enthalpies
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", nargs="?", help="not used")
-    parser.parse_args()
     formulas, y = load_formation_enthalpies(return_X_y=True)
     results, seconds = {}, {}
     for n_jobs in 1, 2:

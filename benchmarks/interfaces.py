@@ -1,11 +1,12 @@
 """Time every feature through every interface, on a small input and on ten times the usual one.
 
-Usage: python benchmarks/interfaces.py [start|python|plots|commands]
+Usage: python benchmarks/interfaces.py [start|python|models|files|plots|commands]
 
 The inputs are random compounds with a made-up property, on which nothing was tuned.
 """
 
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -25,6 +26,7 @@ from skptg import discovery, plotting, surface
 from skptg.chemistry import fraction_matrix
 
 SIZES = (200, 20_000)  # A usual data set has about 2,000 rows.
+MODEL_SIZES = (200, 3000)  # A laboratory's table has about 300.
 SITE_SIZES = (100, 5000)  # A usual list of known compounds has about 500.
 ELEMENTS = skptg.datasets.load_elements().frame
 ANIONS = ["N", "O", "F", "S", "Cl", "Se", "Br", "Te", "I"]
@@ -51,16 +53,21 @@ def sum_text(columns):
     return list(map("".join, zip(*columns, strict=True)))
 
 
-class Clock:
-    """Collects seconds by feature, and prints them with a column per size."""
+def cpu_time():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
-    def __init__(self):
-        self.seconds = {}
+
+class Clock:
+    """Collects seconds by feature."""
+
+    def __init__(self, now=cpu_time):
+        self.seconds, self.now = {}, now
 
     def __call__(self, name, function, *arguments, **options):
-        start = time.perf_counter()
+        start = self.now()
         result = function(*arguments, **options)
-        self.seconds.setdefault(name, []).append(time.perf_counter() - start)
+        self.seconds.setdefault(name, []).append(self.now() - start)
         return result
 
     def methods(self, estimator, names, *arguments):
@@ -96,9 +103,32 @@ def on_formulas(clock, n_rows):
     clock.methods(skptg.SupervisedTableGenerator(random_state=0), "fit", X, y)
     names = ["cone", "standard", "pca", "fractions"]
     clock("`compare_descriptors`, four small descriptors", skptg.compare_descriptors, X, y, names)
-    regressor = skptg.PeriodicTableRegressor(random_state=0)
-    clock.methods(regressor, "fit", X, y)
-    clock.methods(regressor, "predict predict_interval unseen_elements", X)
+
+
+def on_measurements(clock, n_rows):
+    frame = compounds(n_rows)
+    X = frame[["formula"]].assign(T=np.random.default_rng(0).uniform(300, 900, n_rows))
+    y = frame.target + X["T"] / 600
+    for by in ("family", "cluster"):
+        clock(f"`CompositionKFold.split`, by {by}", list, skptg.CompositionKFold(5, by).split(X))
+    model = skptg.PeriodicTableRegressor(random_state=0)
+    clock.methods(model, "fit", X, y)
+    clock.methods(model, "save", "model.skptg")
+    clock("`load_model`", skptg.load_model, "model.skptg")
+    clock.methods(model, "predict predict_interval assess neighbors", X)
+    clock("`PeriodicTableRegressor.explain`, ten rows", model.explain, X[:10])
+    clock.methods(model, "substitutions", X[:1], frame.A[0])
+    clock.methods(model, "report")
+
+
+def on_files(clock, n_rows):
+    frame = compounds(n_rows)
+    featurizer = skptg.PeriodicTableFeaturizer.from_preset("full").set_output(transform="pandas")
+    wide = featurizer.fit_transform(frame.formula).iloc[:, :100]
+    for suffix in (".csv", ".xlsx", ".parquet"):
+        for name, table in ("6 columns", frame), ("100 descriptors", wide):
+            clock(f"`write_frame`, {suffix}, {name}", skptg.io.write_frame, table, f"a{suffix}")
+            clock(f"`read_frame`, {suffix}, {name}", skptg.io.read_frame, f"a{suffix}")
 
 
 def on_numbers(clock, n_rows):
@@ -182,13 +212,15 @@ def run(*command, **environment):
 def commands_on_rows(clock, n_rows):
     compounds(n_rows)[["formula", "target"]].to_csv("in.csv", index=False)
     compounds(n_rows // 4)[["A", "B", "X", "forms"]].to_csv("sites.csv", index=False)
+    compounds(SIZES[0])[["formula", "target"]].to_csv("small.csv", index=False)
+    run(COMMAND, "fit", "small.csv", "-o", "small.skptg")
     for line in [
         "featurize in.csv -o out.csv",
         "featurize in.csv --preset full -o out.csv",
         "featurize in.csv --preset full -o out.parquet",
         "table in.csv --target target",
         "compare in.csv -d cone,standard,pca,fractions",
-        "predict in.csv in.csv",
+        "predict small.skptg in.csv",
         "discover sites.csv --amounts ABX3",
     ]:
         clock(f"`skptg {line}`", run, COMMAND, *line.split())
@@ -196,17 +228,23 @@ def commands_on_rows(clock, n_rows):
 
 def start():
     def best(*command):
-        clock = Clock()
+        clock = Clock(time.perf_counter)
         for _ in range(3):
             clock("", run, *command)
         return min(clock.seconds[""])
 
     print(f"import skptg: {best(sys.executable, '-c', 'import skptg'):.2f} s (< 0.3)")
     print(f"skptg --help: {best(COMMAND, '--help'):.2f} s (< 0.3)")
-    clock = Clock()
+    clock = Clock(time.perf_counter)
     with TemporaryDirectory() as cache_folder:
         for _ in range(2):
-            clock("skptg demo (< 60)", run, COMMAND, "demo", NUMBA_CACHE_DIR=cache_folder)
+            clock(
+                "skptg demo (at most 10 s once compiled)",
+                run,
+                COMMAND,
+                "demo",
+                NUMBA_CACHE_DIR=cache_folder,
+            )
     fit = (
         "import skptg; X, y = skptg.datasets.load_formation_enthalpies(return_X_y=True); "
         "skptg.SupervisedTableGenerator('spiral', n_stages=1).fit(X, y)"
@@ -228,6 +266,14 @@ def python():
     table_of("known compounds", on_sites, SITE_SIZES)
 
 
+def models():
+    table_of("measurements", on_measurements, MODEL_SIZES)
+
+
+def files():
+    table_of("rows of a file", on_files, SIZES)
+
+
 def plots():
     table_of("elements", on_elements, (18, 103))
     table_of("rows", plots_of_rows, SIZES)
@@ -241,6 +287,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part in (start, python, plots, commands):
+        for part in (start, python, models, files, plots, commands):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part()

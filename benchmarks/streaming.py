@@ -1,8 +1,9 @@
 """CPU time and peak memory of ``skptg featurize`` as its input grows. Linux and macOS only.
 
-Usage: python benchmarks/streaming.py ../shared [paper] [full] [--scale 0.1]
+Usage: python benchmarks/streaming.py [paper] [full] [--scale 0.1]
 
-The formulas are generated, all distinct, so the shared folder is not read.
+The formulas are generated, and all distinct. The peak should stay under 1 GB, and the time should
+grow in proportion to the rows.
 """
 
 import argparse
@@ -61,27 +62,26 @@ def measure(preset, n_rows, source, result):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared")
     parser.add_argument("presets", nargs="*", default=list(CASES))
     parser.add_argument("--scale", type=float, default=1, help="Factor on the numbers of rows.")
     arguments = parser.parse_args()
 
-    print("| Preset | Files | Rows | CPU seconds | CPU µs a row | Peak MB | Target |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Preset | Files | Rows | CPU seconds | CPU µs a row | Peak MB |")
+    print("|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         start_up, megabytes = measure("paper", 1, Path(folder, "a.csv"), Path(folder, "b.csv"))
-        print(f"| start-up | | 1 | {start_up:.1f} | | {megabytes:.0f} | |")
+        print(f"| start-up | | 1 | {start_up:.1f} | | {megabytes:.0f} |")
         for preset in arguments.presets:
             smaller, formats = CASES[preset]
             for read, written in formats:
-                for factor, goal in (1, "under 1 GB"), (10, "under 1 GB; time in proportion"):
+                for factor in 1, 10:
                     n_rows = round(smaller * factor * arguments.scale)
                     paths = Path(folder, f"in.{read}"), Path(folder, f"out.{written}")
                     cpu, megabytes = measure(preset, n_rows, *paths)
                     paths[1].unlink()
                     print(
                         f"| {preset} | {read} → {written} | {n_rows:,} | {cpu:.1f} "
-                        f"| {1e6 * (cpu - start_up) / n_rows:.1f} | {megabytes:.0f} | {goal} |",
+                        f"| {1e6 * (cpu - start_up) / n_rows:.1f} | {megabytes:.0f} |",
                         flush=True,
                     )
 

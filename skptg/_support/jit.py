@@ -31,5 +31,5 @@ def compiled(function: Function) -> Function:
     # Numba tries the package's folder, then the user's cache, and raises if both are read-only.
     with suppress(RuntimeError):
         # This is what enable_caching() does. Numba has no public way to choose the class.
-        dispatcher._cache = _BestEffortCache(function)
+        dispatcher._cache = _BestEffortCache(function)  # type: ignore[attr-defined]
     return cast(Function, dispatcher)
