@@ -81,8 +81,9 @@ def test_many_elements_of_variable_valence():
     atoms = dict.fromkeys(metals.split(), 1)
     (states,) = oxidation_states([atoms | {"O": 53}])
     assert sum(states[symbol] for symbol in atoms) == pytest.approx(106)
-    with pytest.raises(ValueError, match="Row 0 has 31 elements"):
-        is_plausible([atoms | {"O": 53, "F": 1}])
+    with pytest.raises(ValueError, match="too many elements of variable valence"):
+        oxidation_states([{symbol: 2 ** (1 / n) for n, symbol in enumerate(atoms, 1)} | {"O": 36}])
+    assert is_plausible([dict.fromkeys(SYMBOLS[20:30] + SYMBOLS[38:48] + SYMBOLS[56:80], 1)])[0]
 
 
 def test_a_bad_row_is_named():

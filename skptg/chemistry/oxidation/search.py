@@ -9,6 +9,8 @@ from skptg._support.types import Array, Indices
 
 #: A net charge per atom below this is rounding.
 NEUTRAL = 1e-9
+#: The most options that are tried for one row, which take a fraction of a second.
+MAX_STEPS = 30_000_000
 
 
 class Options(NamedTuple):
@@ -33,7 +35,8 @@ def cheapest_states(
     `lists` and `fractions` have the shape (n_rows, n_sites), and give each site's list of options
     and its share of the atoms. The search is a branch and bound. At most one site of a row has a
     mixed valence, so the balance fixes its mean, and the work does not depend on the amounts. Each
-    unit of net charge adds `imbalance_cost`, outside the budget. Infinity forbids any.
+    unit of net charge adds `imbalance_cost`, outside the budget. Infinity forbids any. A row that
+    takes more than `MAX_STEPS` ends the search, with a cost of NaN.
     """
     starts, low, high, cost = options
     lowest, highest = np.full(len(starts), np.inf), np.full(len(starts), -np.inf)
@@ -52,9 +55,13 @@ def cheapest_states(
         for j in range(n_sites - 1, -1, -1):
             rest_least[j] = rest_least[j + 1] + fractions[row, j] * lowest[lists[row, j]]
             rest_most[j] = rest_most[j + 1] + fractions[row, j] * highest[lists[row, j]]
-        site = 0
+        site = n_steps = 0
         chosen[0] = starts[lists[row, 0]] - 1
         while site >= 0:
+            if n_steps == MAX_STEPS:
+                best[row] = np.nan
+                return charges, best
+            n_steps += 1
             chosen[site] += 1
             option = chosen[site]
             is_past_end = option == starts[lists[row, site] + 1]

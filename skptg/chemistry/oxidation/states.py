@@ -19,7 +19,6 @@ from .search import Options, cheapest_states
 PLAUSIBLE, POSSIBLE = 5.0, 12.0
 # Costs add up over the sites, so each site beyond these adds one to the budget.
 _SITES_IN_BUDGET = 4
-MAX_ELEMENTS = 30
 
 # An alloy may hold up to this atomic fraction of each kind of nonmetal.
 _MOST_IN_ALLOYS = {
@@ -49,7 +48,7 @@ def oxidation_states(
     Parameters
     ----------
     compositions : list, array, Series or one-column DataFrame
-        Formulas, dicts of amounts, or pymatgen Compositions or Structures, of up to 30 elements.
+        Formulas, dicts of amounts, or pymatgen Compositions or Structures.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers count atoms or are shares by weight.
 
@@ -64,7 +63,8 @@ def oxidation_states(
     >>> oxidation_states(["LiMn2O4", "BaO2", "NiAl", "NaCl2"])
     [{'Li': 1, 'Mn': 3.5, 'O': -2}, {'Ba': 2, 'O': -1}, {'Al': 0, 'Ni': 0}, None]
     """
-    batch = _read(compositions, amounts)
+    batch = read_batch(compositions, amounts=amounts)
+    batch.report("raise")
     options = state_options(mixed=True, doped=True)
     states: list[dict[str, float] | None] = [None] * len(batch)
     for rows, elements, fractions in _by_size(batch):
@@ -88,7 +88,7 @@ def is_plausible(compositions: Compositions, *, amounts: Amounts = "atoms") -> M
     Parameters
     ----------
     compositions : list, array, Series or one-column DataFrame
-        Formulas, dicts of amounts, or pymatgen Compositions or Structures, of up to 30 elements.
+        Formulas, dicts of amounts, or pymatgen Compositions or Structures.
     amounts : {"atoms", "weight"}, default="atoms"
         Whether the numbers count atoms or are shares by weight.
 
@@ -101,7 +101,8 @@ def is_plausible(compositions: Compositions, *, amounts: Amounts = "atoms") -> M
     >>> is_plausible(["Fe3O4", "La0.7Sr0.3MnO3", "Ni3Al", "NaCl2", "KMgO3"]).tolist()
     [True, True, True, False, False]
     """
-    batch = _read(compositions, amounts)
+    batch = read_batch(compositions, amounts=amounts)
+    batch.report("raise")
     options = state_options(mixed=True, doped=True)
     plausible = np.empty(len(batch), bool)
     for rows, elements, fractions in _by_size(batch):
@@ -123,12 +124,12 @@ def balance(
 
 
 def site_charges(elements: Indices, amounts: Array) -> Array:
-    """Return each site's plausible charge or, if there is none, the whole states nearest neutral.
+    """Return each site's likeliest charge or, if there is none, the whole states nearest neutral.
 
     `elements` has the shape (n_rows, n_sites), and `amounts` (n_sites,).
     """
     fractions = amounts / amounts.sum()
-    charges = balance(elements, fractions, state_options(mixed=True, doped=False))
+    charges = balance(elements, fractions, state_options(mixed=True, doped=False), POSSIBLE)
     rest = np.isnan(charges[:, 0])
     whole = state_options(mixed=False, doped=False)
     charges[rest] = _search(elements[rest], fractions, whole, PLAUSIBLE, _IMBALANCE_COST)[0]
@@ -166,6 +167,12 @@ def _search(
     rows = (np.array(one, order="C").reshape(-1, lists.shape[-1]) for one in (lists, fractions))
     budget += max(lists.shape[-1] - _SITES_IN_BUDGET, 0)
     charges, cost = cheapest_states(*rows, options, budget, imbalance_cost)
+    if np.isnan(cost).any():
+        row = np.broadcast_to(elements, lists.shape).reshape(charges.shape)[np.isnan(cost)][0]
+        raise ValueError(
+            f"The oxidation states of {'-'.join(SYMBOLS[element] for element in row)} are not "
+            "found: it has too many elements of variable valence. Up to about 20 can be searched."
+        )
     return charges.reshape(lists.shape), cost.reshape(lists.shape[:-1])
 
 
@@ -189,18 +196,6 @@ def _alloy_cost(elements: Indices) -> Array:
     return np.select(
         [~has_anion, has_transition_metal & ~has_base], [-np.inf, _METALLIC], PLAUSIBLE
     )
-
-
-def _read(compositions: Compositions, amounts: Amounts) -> Batch:
-    batch = read_batch(compositions, amounts=amounts)
-    batch.report("raise")
-    sizes = np.diff(batch.fractions.indptr)
-    if sizes.max(initial=0) > MAX_ELEMENTS:
-        raise ValueError(
-            f"Row {batch.labels[sizes.argmax()]} has {sizes.max()} elements. Oxidation states are "
-            f"found for up to {MAX_ELEMENTS}."
-        )
-    return batch
 
 
 def _by_size(batch: Batch) -> Iterator[tuple[Indices, Indices, Array]]:
