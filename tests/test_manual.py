@@ -1,7 +1,9 @@
-"""The examples and the code in the manual run, and the manual builds without a warning."""
+"""The code in the manual runs, and the manual builds without a warning.
+
+The examples take longer, so .ci/run runs them, on the installed wheel.
+"""
 
 import re
-import runpy
 import subprocess
 import sys
 import textwrap
@@ -12,7 +14,6 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON_BLOCK = re.compile(r"^( *)```python\n(?P<code>.*?)^\1```", re.MULTILINE | re.DOTALL)
-EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -38,13 +39,6 @@ def empty_folder(tmp_path, monkeypatch):
     plt.switch_backend("agg")
     yield
     plt.close("all")
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=short_name)
-def test_example_runs_and_has_something_to_show(example, tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", [str(example)])
-    runpy.run_path(str(example), run_name="__main__")
-    assert capsys.readouterr().out or any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=short_name)
