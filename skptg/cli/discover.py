@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skptg.cli.messages import naming_target, note
+from skptg.cli.messages import naming_target, note, show
 from skptg.cli.options import (
     FIGURE_SUFFIXES,
     TABULAR_SUFFIXES,
@@ -183,7 +183,7 @@ def discover(
             n_jobs=jobs,
             random_state=seed,
         )
-    click.echo(found)
+    show(found)
     for path, frame in ((output, found.screening.results), (suspects, found.suspects)):
         if path:
             write_tables([from_frame(frame.reset_index(allow_duplicates=True))], path)
