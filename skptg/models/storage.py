@@ -1,5 +1,6 @@
 """The model file: a zip archive of one JSON document, and the NumPy arrays that it refers to."""
 
+import hashlib
 import json
 import os
 import zipfile
@@ -28,11 +29,13 @@ _DAMAGE = (
 
 def save_model(model: ReadyModel, path: str | os.PathLike[str]) -> None:
     """Write a fitted model, whole or not at all."""
-    arrays: list[np.ndarray] = []
+    arrays: dict[str, np.ndarray] = {}
 
     def store(array: np.ndarray) -> str:
-        arrays.append(array)
-        return f"{len(arrays) - 1}.npy"
+        # Naming an array by its content stores once what the targets' models share.
+        content = f"{array.dtype.str}{array.shape}".encode() + array.tobytes()
+        arrays[name := f"{hashlib.sha256(content).hexdigest()[:32]}.npy"] = array
+        return name
 
     document = {
         "format": FORMAT,
@@ -46,8 +49,8 @@ def save_model(model: ReadyModel, path: str | os.PathLike[str]) -> None:
     ):
         with file.open(_DOCUMENT, "w") as entry:
             entry.write(json.dumps(document).encode())
-        for number, array in enumerate(arrays):
-            with file.open(f"{number}.npy", "w", force_zip64=True) as entry:
+        for name, array in arrays.items():
+            with file.open(name, "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
 
 
