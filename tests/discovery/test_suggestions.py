@@ -85,6 +85,11 @@ def test_spellings_are_one_candidate_and_known_or_excluded_ones_none(model):
         suggest(model, [], exclude=[])
 
 
+def test_a_small_step_or_a_trace_makes_a_new_compound(model):
+    exclude, new = ["Fe60Cr20Ni21", "Fe9999Cr1"], ["Fe60Cr20.01Ni21", "Fe99999Cr1", "Fe"]
+    assert sorted(suggest(model, exclude + new, n=3, exclude=exclude)["formula"]) == sorted(new)
+
+
 def test_a_batch_keeps_away_from_itself_and_from_what_is_under_way(model):
     fine = composition_grid({"Cr": (20, 40), "Ni": (20, 40)}, step=0.5, balance="Fe").reset_index()
     greedy = fine.iloc[np.argsort(-model.predict(fine["formula"]))[:6]]
@@ -149,6 +154,10 @@ def test_a_grid_counts_atoms_for_a_model_that_reads_by_weight():
     assert first.reset_index()["W"].item() == 21
     with pytest.raises(ValueError, match="1 excluded"):
         suggest(model, grid.loc[first.index], exclude=first)
+    # The grid rounds its formulas, and the known ones were not rounded.
+    wider = composition_grid({"W": (2, 30), "Ni": (2, 30)}, 2, balance="Fe", amounts="weight")
+    with pytest.raises(ValueError, match="left: 40 known already, 185 excluded"):
+        suggest(model, wider, exclude=FORMULAS.str.replace("Cr", "W").tolist())
 
 
 def test_conditions_are_fixed_or_chosen(treated):

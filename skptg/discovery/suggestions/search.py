@@ -13,8 +13,7 @@ import pandas as pd
 from sklearn.utils import check_scalar
 
 from skptg._support.parallel import one_thread
-from skptg._support.types import Array, Indices, Mask
-from skptg.chemistry.compositions import composition_keys
+from skptg._support.types import Array, Indices
 from skptg.chemistry.inputs import Inputs
 from skptg.io.messages import first_few, quoted
 from skptg.models.base import ReadyModel
@@ -25,6 +24,7 @@ from .doubts import doubts
 from .front import chance_of_beating, known_front, margins
 from .goals import Aim, WantedClass, read_for, read_goal, read_limits
 from .shortlist import Shortlist
+from .tried import Tried
 
 ROWS_AT_ONCE = 2**14
 _SHORTLIST = 4096
@@ -59,10 +59,16 @@ class Search:
         self.aims = [one for one in self.wanted if isinstance(one, Aim)]
         self.classes = [one for one in self.wanted if isinstance(one, WantedClass)]
         self.options, self.exclude = _options(model, conditions), exclude
-        known = [one.stack.domain.training_rows().inputs for one in model.models_]
-        self.known = np.concatenate([_compositions(one) for one in known])
+        self.known = [
+            Tried(one.stack.domain.training_rows().inputs, one, by_conditions=revisit)
+            for one in ([one.model for one in self.wanted] if revisit else model.models_)
+        ]
+        self.excluded = None
+        if exclude:
+            is_specific = revisit and all(name in exclude.conditions for name in model.conditions_)
+            self.excluded = Tried(exclude, model.models_[0], by_conditions=is_specific)
         # A coverage that the model cannot give should show before the long part.
-        model.assess(known[0][:1], coverage)
+        model.assess(model.models_[0].stack.domain.training_rows().inputs[:1], coverage)
         self.front: Array = np.empty((0, 0))
         self.front_scores: Array = np.empty((0, 0))
         if self.aims:
@@ -78,7 +84,8 @@ class Search:
         for rows, part in self._with_options(inputs):
             if len(usable := self._usable(part)):
                 part = part[usable]
-                kept = self.shortlist.add(part, self._screen(part), self._keys(part))
+                keys = row_keys(read_for(self.wanted[0].model, part))
+                kept = self.shortlist.add(part, self._screen(part), keys)
                 positions = np.r_[positions, n_before + rows[usable]][kept]
         return positions
 
@@ -120,35 +127,18 @@ class Search:
             offered = self.options.iloc[options].set_axis(part.conditions.index)
             yield rows, replace(part, conditions=pd.concat([part.conditions[own], offered], axis=1))
 
-    def _keys(self, inputs: Inputs) -> np.ndarray:
-        return row_keys(read_for(self.wanted[0].model, inputs))
-
     def _usable(self, inputs: Inputs) -> Indices:
         """Return the rows that are new and within the limits, and count the others."""
-        is_known = self._is_known(inputs)
-        is_excluded = self._is_excluded(inputs) & ~is_known
+        # A compound is worth a revisit while any target of the goal is still to be measured.
+        is_known = (np.all if self.revisit else np.any)([t.holds(inputs) for t in self.known], 0)
+        is_excluded = self.excluded.holds(inputs) if self.excluded else np.zeros(len(inputs), bool)
         rows = np.flatnonzero(~is_known & ~is_excluded)
-        self.left_out.update({_KNOWN: is_known.sum(), _EXCLUDED: is_excluded.sum()})
+        self.left_out.update({_KNOWN: is_known.sum(), _EXCLUDED: (is_excluded & ~is_known).sum()})
         for limit in self.limits:
             is_within = limit.is_predicted(inputs[rows])
             self.left_out[_OUTSIDE] += int((~is_within).sum())
             rows = rows[is_within]
         return rows
-
-    def _is_known(self, inputs: Inputs) -> Mask:
-        if not self.revisit:
-            return np.isin(_compositions(inputs), self.known)
-        models = [one.model for one in self.wanted]
-        return np.all([one.stack.domain.in_training(read_for(one, inputs)) for one in models], 0)
-
-    def _is_excluded(self, inputs: Inputs) -> Mask:
-        if not self.exclude:
-            return np.zeros(len(inputs), bool)
-        names = self.model.conditions_
-        if self.revisit and all(name in self.exclude.conditions for name in names):
-            exclude = replace(self.exclude, conditions=self.exclude.conditions[names])
-            return np.isin(self._keys(inputs), self._keys(exclude))
-        return np.isin(_compositions(inputs), _compositions(self.exclude))
 
     def _screen(self, inputs: Inputs) -> Array:
         """Return the scores for the shortlist, from the predictions alone."""
@@ -178,10 +168,6 @@ class Search:
         can_revisit = self.left_out[_KNOWN] and self.model.conditions_ and not self.revisit
         hint = ". For known compounds under new conditions, give revisit=True (--revisit)"
         return f": {', '.join(counts)}{hint if can_revisit else ''}" if counts else ""
-
-
-def _compositions(inputs: Inputs) -> np.ndarray:
-    return composition_keys(inputs.batch.fractions)
 
 
 def _options(model: ReadyModel, conditions: Mapping[Any, Any] | None) -> pd.DataFrame:
