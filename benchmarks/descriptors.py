@@ -3,18 +3,14 @@
 python benchmarks/descriptors.py SHARED [accuracy] [ablation] [traces] [speed]
 """
 
-import io
 import sys
-import time
-import timeit
 import warnings
-from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from CBFV.composition import generate_features
+from formulas import cbfv, one_at_a_time, rates
 from matminer.featurizers.composition import ElementProperty
 from pymatgen.core import Composition
 from scipy.stats import gmean
@@ -145,21 +141,28 @@ def traces(data):
         row(name, f"{1 - np.mean((predicted - y) ** 2) / y.var():.3f}")
 
 
-def seconds(function):
-    return min(timeit.repeat(function, "gc.enable()", time.process_time, repeat=5, number=1))
-
-
 def speed(data):
-    frame = read(data, "bartel")
-    formulas, full = frame["formula"].tolist(), PeriodicTableFeaturizer.from_preset("full")
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        theirs = 5000 / seconds(lambda: generate_features(frame[:5000].copy()))
-    ours = len(formulas) / seconds(lambda: full.transform(formulas))
-    singly = 300 / seconds(lambda: [full.featurize(formula) for formula in formulas[:300]])
-    header("What", "Formulas a second", "Target")
-    row("CBFV", f"{theirs:,.0f}", "")
-    row("Full, `transform`", f"{ours:,.0f}: {ours / theirs:.1f}× CBFV", "10× CBFV")
-    row("Full, `featurize`, one at a time", f"{singly:,.0f}", "")
+    formulas, steels = (read(data, task)["formula"].tolist() for task in ("bartel", "steels"))
+    objects = [Composition(formula) for formula in formulas[:1000]]
+    full, pretrained = map(PeriodicTableFeaturizer.from_preset, ["full", "pretrained"])
+    in_batches = {
+        "CBFV": (cbfv, formulas[:5000]),
+        '"full"': (full.transform, formulas),
+        '"full", 1,000 formulas': (full.transform, formulas[:1000]),
+        '"full", steels': (full.transform, steels),
+        '"pretrained"': (pretrained.transform, formulas[:10_000]),
+    }
+    singly = {
+        "Magpie": (one_at_a_time(ElementProperty.from_preset("magpie")), objects[:200]),
+        '"full", one at a time': (one_at_a_time(full), objects),
+    }
+    targets = {'"full"': "30×", '"full", one at a time': "15×"}
+    header("What", "Formulas a second", "Ratio", "Target")
+    for peer, jobs in ("CBFV", in_batches), ("Magpie", singly):
+        found = rates(jobs)
+        for name, rate in found.items():
+            ratio = "" if name == peer else f"{rate / found[peer]:.1f}× {peer}"
+            row(name, f"{rate:,.0f}", ratio, targets.get(name, ""))
 
 
 if __name__ == "__main__":

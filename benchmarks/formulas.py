@@ -9,10 +9,10 @@ import math
 import subprocess
 import sys
 import time
-import timeit
 import warnings
 from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +21,9 @@ from CBFV.composition import generate_features
 from matminer.featurizers.composition import ElementProperty
 from pymatgen.core import Composition
 
-from skptg import PeriodicTableFeaturizer, parse_formula
+from skptg import PeriodicTableFeaturizer, compositions_from_columns, parse_formula
 from skptg.chemistry import SYMBOLS, fraction_matrix
+from skptg.chemistry.formula.parsing import rewrite
 
 SKIPPED = ("lab", "files")
 LAB_COLUMNS = {
@@ -52,9 +53,29 @@ def is_refused(formulas):
     return np.diff(fraction_matrix(formulas, on_error="nan").indptr) == 0
 
 
-def rate(function, n_rows, repeat=3):
-    """Return the best rate, in rows a second of processor time."""
-    return n_rows / min(timeit.repeat(function, "gc.enable()", time.process_time, repeat, 1))
+def rates(jobs, repeat=3):
+    """Return each job's best rate, in rows a second of processor time. The jobs take turns.
+
+    `jobs` has a function and its rows under each name.
+    """
+    best = dict.fromkeys(jobs, 0.0)
+    for _ in range(repeat):
+        for name, (function, rows) in jobs.items():
+            rewrite.cache_clear()
+            start = time.process_time()
+            function(rows)
+            best[name] = max(best[name], len(rows) / (time.process_time() - start))
+    return best
+
+
+def one_at_a_time(featurizer):
+    """Return a function that calls a featurizer as MultipleFeaturizer does."""
+    return lambda rows: [featurizer.featurize_wrapper((entry,)) for entry in rows]
+
+
+def cbfv(formulas):
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        generate_features(pd.DataFrame({"formula": formulas, "target": 0.0}))
 
 
 def row(*cells):
@@ -107,41 +128,46 @@ def refusals(data):
     row("Which", ", ".join(f"`{formula}`" for formula in sorted(set(refused))), "")
 
 
+def lab_formulas(data, name):
+    read = pd.read_excel if name.endswith(".xlsx") else pd.read_csv
+    return read(data / "lab" / name, keep_default_na=False)[LAB_COLUMNS[name]]
+
+
 def lab(data):
-    for name, column in LAB_COLUMNS.items():
-        read = pd.read_excel if name.endswith(".xlsx") else pd.read_csv
-        formulas = read(data / "lab" / name, keep_default_na=False)[column]
+    for name in LAB_COLUMNS:
+        formulas = lab_formulas(data, name)
         row(f"Refused in `{name}`", f"{is_refused(formulas).sum()} of {len(formulas):,} rows", "")
-
-
-def cbfv_rate(formulas):
-    frame = pd.DataFrame({"formula": formulas, "target": 0.0})
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        return rate(lambda: generate_features(frame), len(formulas), repeat=2)
 
 
 def speed(data):
     formulas = distinct_formulas(data)[:100_000]
-    frame, few = pd.DataFrame({"formula": formulas}), formulas[:3_000]
-    objects = [Composition(formula) for formula in few]
+    objects = [Composition(formula) for formula in formulas[:2000]]
     ours, magpie = PeriodicTableFeaturizer().fit(formulas), ElementProperty.from_preset("magpie")
-
-    cbfv = cbfv_rate(formulas[:10_000])
+    frame = pd.DataFrame({"formula": formulas})
     # Once only, and past those just read: pymatgen remembers what it has parsed.
-    parser = rate(lambda: all(map(Composition, formulas[50_000:])), 50_000, repeat=1)
-    one_magpie = rate(lambda: list(map(magpie.featurize, objects[:300])), 300)
-    batch = rate(lambda: ours.transform(formulas), len(formulas))
-    framed = rate(lambda: ours.featurize_dataframe(frame, "formula"), len(formulas))
+    found = rates({"parser": (lambda rows: all(map(Composition, rows)), formulas[50_000:])}, 1)
+    found |= rates(
+        {
+            "CBFV": (cbfv, formulas[:5000]),
+            "batch": (ours.transform, formulas),
+            "frame": (lambda rows: ours.featurize_dataframe(rows, "formula"), frame),
+            "Magpie": (one_at_a_time(magpie), objects[:200]),
+            "formula": (one_at_a_time(ours), formulas[:2000]),
+            "Composition": (one_at_a_time(ours), objects),
+        }
+    )
 
-    row("CBFV", f"{cbfv:,.0f}/s", "")
-    row("pymatgen's parser alone", f"{parser:,.0f}/s", "")
-    row("Magpie's `featurize`, given Compositions", f"{one_magpie:,.0f}/s", "")
-    ratios = f"{batch / cbfv:.0f}× CBFV, {batch / parser:.1f}× pymatgen"
-    row(f"`transform`, {len(formulas):,} formulas", f"{batch:,.0f}/s: {ratios}", "25× and 2×")
-    row("`featurize_dataframe`", f"{framed:,.0f}/s: {framed / batch:.2f} of `transform`", "0.5")
-    for kind, entries in (("formula", few), ("Composition", objects)):
-        one = rate(lambda entries=entries: list(map(ours.featurize, entries)), len(entries), 5)
-        row(f"`featurize`, one {kind}", f"{one:,.0f}/s: {one / one_magpie:.0f}× Magpie", "30×")
+    def beside(name, peer):
+        return f"{found[name]:,.0f}/s: {found[name] / found[peer]:.0f}× {peer}"
+
+    row("CBFV", f"{found['CBFV']:,.0f}/s", "")
+    row("pymatgen's parser alone", f"{found['parser']:,.0f}/s", "")
+    row("Magpie's `featurize`, given Compositions", f"{found['Magpie']:,.0f}/s", "")
+    figure = f"{beside('batch', 'CBFV')}, {found['batch'] / found['parser']:.1f}× pymatgen"
+    row(f"`transform`, {len(formulas):,} formulas", figure, "100× and 2×")
+    row("`featurize_dataframe`", beside("frame", "CBFV"), "half of `transform`")
+    for kind in ("formula", "Composition"):
+        row(f"`featurize`, one {kind}", beside(kind, "Magpie"), "30×")
 
 
 def kinds(data):
@@ -154,6 +180,7 @@ def kinds(data):
     shares = np.random.default_rng(0).dirichlet(np.ones(len(metals)), len(sample))
     batches = {
         "Brackets": [formula for formula in formulas if "(" in formula],
+        "Alloy brackets": [one for one in lab_formulas(data, "xiong_dmax.csv") if "(" in one],
         "Twelve elements, all amounts distinct decimals": [
             "".join(map("{}{:.8f}".format, metals, alloy)) for alloy in shares
         ],
@@ -163,8 +190,12 @@ def kinds(data):
         "pymatgen Compositions": [Composition(formula) for formula in sample],
     }
     featurizer = PeriodicTableFeaturizer().fit(formulas)
-    for name, batch in batches.items():
-        row(name, f"{rate(lambda batch=batch: featurizer.transform(batch), len(batch)):,.0f}/s", "")
+    jobs = {name: (featurizer.transform, batch) for name, batch in batches.items()}
+    oxides = pd.read_csv(data / "lab" / "sciglass_tg.csv").filter(like="W% ")
+    from_columns = partial(compositions_from_columns, normalize=True)
+    jobs["`compositions_from_columns` alone, on SciGlass's 19 oxides"] = from_columns, oxides
+    for name, rate in rates(jobs).items():
+        row(name, f"{rate:,.0f}/s", "")
 
 
 def startup(data):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from skptg._support.types import Array
 
+from .compositions import list_rows
 from .elements import ATOMIC_NUMBER
 from .formula import Amounts, check_amounts, parse_formula
 from .formula.weights import atomic_weights
@@ -25,7 +26,6 @@ __all__ = [
 #: How far a row's total may be from the whole, as a share of the whole.
 TOLERANCE = 0.02
 
-_ROWS_SHOWN = 5
 _EMPTY = ("", "-", "–", "—")
 _REST = re.compile(r"(?i)(?:bal(?:ance)?|rest|rem(?:ainder)?|base)\.?")
 _GASES_OR_ELEMENTS = ("CO", "NO", "HF")
@@ -81,11 +81,10 @@ def compositions_from_columns(
         frame, amounts=amounts, balance=balance, normalize=normalize, total=total
     )
     if errors:
-        lines = [f"{len(errors):,} of {len(frame):,} rows cannot be used:"]
-        lines += [f"  row {frame.index[row]}: {errors[row]}" for row in list(errors)[:_ROWS_SHOWN]]
-        if len(errors) > _ROWS_SHOWN:
-            lines.append(f"  and {len(errors) - _ROWS_SHOWN:,} more.")
-        raise ValueError("\n".join(lines))
+        heading = f"{len(errors):,} of {len(frame):,} rows cannot be used:"
+        raise ValueError(
+            list_rows(heading, errors, lambda row: f"{frame.index[row]}: {errors[row]}")
+        )
     return formulas
 
 

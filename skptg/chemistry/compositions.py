@@ -1,7 +1,7 @@
 """A batch of compositions as one sparse matrix of atomic fractions."""
 
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, cast
@@ -103,15 +103,21 @@ class Batch:
         # MultipleFeaturizer hands over one row at a time, so "row 0" would mislead.
         if isinstance(self.labels, range) and len(self.labels) == 1:
             return f"1 composition cannot be used{consequence}: {self.explain(0)}"
-        rows = sorted(self.errors)
-        lines = [f"{len(rows):,} of {len(self):,} compositions cannot be used{consequence}:"]
-        lines += [f"  row {self.labels[row]}, {self.explain(row)}" for row in rows[:_ROWS_SHOWN]]
-        if len(rows) > _ROWS_SHOWN:
-            lines.append(f"  and {len(rows) - _ROWS_SHOWN:,} more.")
-        return "\n".join(lines)
+        heading = f"{len(self.errors):,} of {len(self):,} compositions cannot be used{consequence}:"
+        return list_rows(
+            heading, self.errors, lambda row: f"{self.labels[row]}, {self.explain(row)}"
+        )
 
 
 Compositions = Iterable[Any] | Batch
+
+
+def list_rows(heading: str, rows: Collection[int], reason: Callable[[int], str]) -> str:
+    """Return a message that gives the first few bad rows, each by its label and its reason."""
+    lines = [heading, *(f"  row {reason(row)}" for row in sorted(rows)[:_ROWS_SHOWN])]
+    if len(rows) > _ROWS_SHOWN:
+        lines.append(f"  and {len(rows) - _ROWS_SHOWN:,} more.")
+    return "\n".join(lines)
 
 
 def check_on_error(on_error: object) -> None:

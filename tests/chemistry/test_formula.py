@@ -158,6 +158,7 @@ def test_limits():
     assert parse_formula("(" * MAX_DEPTH + "H" + ")2" * MAX_DEPTH) == {"H": 2.0**MAX_DEPTH}
     assert len(message := refusal("H" * 10**7)) < 200
     assert "limit is 5,000" in message
+    assert "limit is 5,000" in refusal("Fe2" * 1667)
     assert "nested more than 32" in refusal("(" * 2000 + "H" + ")" * 2000)
 
 

@@ -11,11 +11,9 @@ from skptg.chemistry.elements import SYMBOLS
 
 from .errors import AmbiguityError
 from .terms import count_atoms
-from .tree import ANIONS, METALS, Part, Unit
+from .tree import ANIONS, METALS, WEAK_ANIONS, Part, Unit
 from .writing import spellings
 
-# These are anions at the end of a formula, as in GaAs and TiC, but not after each other.
-_WEAK_ANIONS = {"C", "P", "As", "Sb"}
 _GLASS_FORMERS = {"B", "C", "P"}
 _COMPOUND_AMOUNTS = {"", *map(str, range(2, 30))}
 
@@ -116,7 +114,7 @@ def _verdict(part: Part, contents: list[_Content]) -> Literal["multiply", "share
 def _is_compound(part: Part, symbols: list[str]) -> bool:
     if len(symbols) < 2 or not {*ANIONS, "H"}.isdisjoint(symbols):
         return True
-    if symbols[-1] in _WEAK_ANIONS and _GLASS_FORMERS.isdisjoint(symbols[:-1]):
+    if symbols[-1] in WEAK_ANIONS and _GLASS_FORMERS.isdisjoint(symbols[:-1]):
         return len(symbols) < 5
     # Ni3Al and Nd2Fe14B are written as compounds are; CuNi, Cu5Ag1 and CoCrFeNi2 are not.
     numbers = {unit.number for unit in part.units}

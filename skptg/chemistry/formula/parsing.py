@@ -138,30 +138,24 @@ def plain_forms(
     formulas: Sequence[str], amounts: Amounts
 ) -> tuple[Sequence[str], dict[int, ValueError]]:
     """Return each formula's plain form, or "" for one that is refused, and the errors by row."""
-    # A file of measurements repeats each formula, once for each temperature or treatment.
-    distinct = dict.fromkeys(formulas)
+    forms: dict[str, str] = {}
     refused: dict[str, ValueError] = {}
-    if max(map(len, distinct), default=0) > MAX_LENGTH:
-        for formula in [formula for formula in distinct if len(formula) > MAX_LENGTH]:
-            cause = f"it has {len(formula):,} characters, and the limit is {MAX_LENGTH:,}"
-            refused[formula] = ValueError(cause)
-            del distinct[formula]
-    forms = {}
-    for formula in not_plain(distinct, amounts):
+    for formula in not_plain(formulas, amounts):
         try:
             forms[formula] = rewrite(formula, amounts)
         except ValueError as error:
-            refused[formula] = error.with_traceback(None)
+            forms[formula], refused[formula] = "", error.with_traceback(None)
     errors = {}
     if refused:
         errors = {row: refused[text] for row, text in enumerate(formulas) if text in refused}
-        forms |= dict.fromkeys(refused, "")
     return list(map(forms.get, formulas, formulas)) if forms else formulas, errors
 
 
 @lru_cache(maxsize=4096)
 def rewrite(formula: str, amounts: Amounts) -> str:
     """Run the stages before the arithmetic, whether or not they have anything to do."""
+    if len(formula) > MAX_LENGTH:
+        raise ValueError(f"it has {len(formula):,} characters, and the limit is {MAX_LENGTH:,}")
     bare = BareText(formula)
     if not bare.text:
         raise ValueError("it is empty")

@@ -6,7 +6,7 @@ fail many that are sound: those only take longer.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from itertools import groupby
 
 from skptg.chemistry.elements import SYMBOLS
@@ -15,9 +15,12 @@ from .ambiguities import hidden_adduct
 from .markup import LATTICES
 from .names import NAME_PATTERN, NAMES
 from .slips import AFTER_OXYGEN, CUPRATE_CATIONS, KNOWN_SLIPS, VARIABLES
+from .tree import ANIONS
 
 # As in MnIVO2, NaCI and Cu3OO7.
 _SUSPECT_PAIRS = {"I": "IV", "V": "IV", "C": "I", "O": "O"}
+# A pattern can look behind only at a fixed length.
+_ANIONS_BY_LENGTH = [f"(?:{'|'.join(one for one in ANIONS if len(one) == n)})" for n in (1, 2)]
 _COMMONEST_FIRST = "OCSNLABPMTFHGRIZVKYEWDUX"
 
 
@@ -42,6 +45,8 @@ _REST = "|".join(rf"{digits}(?:{_DECIMALS}|)" for digits in _MORE_DIGITS)
 _NUMBERS = rf"[1-9](?:{_REST}|{_DECIMALS}|)|0{_DECIMALS}"
 _NUMBER = rf"(?:{_NUMBERS})"
 _TERM = rf"{_SYMBOL}(?:{_NUMBERS}|)"
+# A hundred terms stay within the limit on a formula's length, which `rewrite` checks.
+_SOME = "{1,99}+"
 # Six amounts cannot be an alloy's percentages if two are below 30 and the others below 10.
 _SMALL_TERM = rf"{_SYMBOL}(?:[0-4]\.[0-9]{{1,30}}+|[12][0-9]|[1-9]|)"
 _FEW_LARGE = "(?!(?:.*?[A-Za-z)][0-9][0-9]){3})"
@@ -50,17 +55,19 @@ _GROUP = (
     "(?:1[0-4]|[2-9])"
 )
 _BRACKETED = rf"{_FEW_LARGE}(?:{_SMALL_TERM}){{1,4}}+{_GROUP}(?:{_GROUP}|{_SMALL_TERM}|)"
-_SPACED = rf"{_SYMBOL}{_NUMBER}(?: {_SYMBOL}{_NUMBER})++"
+_SPACED = rf"{_SYMBOL}{_NUMBER}(?: {_SYMBOL}{_NUMBER}){_SOME}"
 # A bare O at the end may be a cuprate's, and so only other formulas may end in one.
-_SUBOXIDE = rf"(?!(?=.*Cu).*(?:{'|'.join(CUPRATE_CATIONS)}))(?:{_TERM})++$(?<=O)"
-# As in Cu3OY, Bi2Sr2CuO and LiNi0.8Co0.202.
+_SUBOXIDE = rf"(?!(?=.*Cu).*(?:{'|'.join(CUPRATE_CATIONS)}))(?:{_TERM}){_SOME}$(?<=O)"
+# As in Cu3OY, Bi2Sr2CuO and LiNi0.8Co0.202. A lone digit, the usual end, is settled first.
+_VARIABLE = f"[{''.join(VARIABLES)}]"
 _SOUND_END = (
-    rf"$(?<!O)(?<![A-Za-z][{''.join(VARIABLES)}])"
-    r"(?<!\.[1-9]0\d)(?<!\.\d[1-9]0\d)(?<!\.[1-9]0\d\d)(?<!\.\d[1-9]0\d\d)"
+    r"$(?:(?<=[A-Za-z)][0-9])|(?<!O)"
+    + "".join(f"(?<!{anion}{_VARIABLE})" for anion in _ANIONS_BY_LENGTH)
+    + r"(?<!\.[1-9]0\d)(?<!\.\d[1-9]0\d)(?<!\.[1-9]0\d\d)(?<!\.\d[1-9]0\d\d))"
 )
 _BODIES = {
-    "atoms": rf"(?:(?:{_TERM})++|{_BRACKETED}|{_SPACED}){_SOUND_END}|{_SUBOXIDE}",
-    "weight": rf"(?:(?:{_SYMBOL}{_NUMBER})++|{_SPACED}){_SOUND_END}",
+    "atoms": rf"(?:(?:{_TERM}){_SOME}|{_BRACKETED}|{_SPACED}){_SOUND_END}|{_SUBOXIDE}",
+    "weight": rf"(?:(?:{_SYMBOL}{_NUMBER}){_SOME}|{_SPACED}){_SOUND_END}",
 }
 # Searching a whole batch, with a formula on each line, saves a call for each.
 _OTHER_LINES = {
@@ -70,13 +77,16 @@ _OTHER_LINES = {
 _LISTED = NAMES | KNOWN_SLIPS
 
 
-def not_plain(formulas: Collection[str], amounts: str) -> set[str]:
+def not_plain(formulas: Iterable[str], amounts: str) -> set[str]:
     """Return the formulas that may not be in the plain form, or may not mean what they say."""
-    text = "\n".join(["", *formulas])
-    if text.count("\n") > len(formulas):
-        one_line = [formula for formula in formulas if "\n" not in formula]
-        return set(formulas).difference(one_line) | not_plain(one_line, amounts)
-    others = {*_OTHER_LINES[amounts](text), *_LISTED.intersection(formulas)}
+    # A file of measurements repeats each formula, once for each temperature or treatment.
+    distinct = set(formulas)
+    text = "\n".join(["", *distinct])
+    if text.count("\n") > len(distinct):
+        broken = {formula for formula in distinct if "\n" in formula}
+        return broken | not_plain(distinct - broken, amounts)
+    others = set(_OTHER_LINES[amounts](text)) | (distinct & _LISTED)
     if "." in text:
-        others.update(formula for formula in formulas if "." in formula and hidden_adduct(formula))
+        decimals = [formula for formula in distinct if "." in formula and formula not in others]
+        others.update(filter(hidden_adduct, decimals))
     return others

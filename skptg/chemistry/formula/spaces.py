@@ -5,9 +5,8 @@ from itertools import pairwise
 
 from .errors import AmbiguityError
 from .names import is_name
-from .tree import ANIONS, METALS, Part, Unit
+from .tree import ANIONS, METALS, WEAK_ANIONS, Part, Unit
 
-_WEAK_ANIONS = ("C", "P", "As", "Sb")
 _STRUCTURE_TYPE = re.compile("B2|B19|C1[45]|C36|[OP][23]")
 # Shapes, grades of purity, and the usual supports and reinforcements.
 _LAST_WORD = re.compile(
@@ -73,7 +72,7 @@ def _ends_formula(left: list[Unit], left_word: str, right: list[Unit], right_wor
     is_repeat = not set(before).isdisjoint(after)
     is_hydride = before[0] in METALS and before[1:] == ["H"]
     # The P and C of Fe75P15 C10 are no anions, as those of GaP and WC are.
-    is_weak = before[-1] in _WEAK_ANIONS and not all(unit.number for unit in left)
+    is_weak = before[-1] in WEAK_ANIONS and not all(unit.number for unit in left)
     is_complete = before[-1] in ANIONS or is_hydride or is_weak
     if not is_complete or (left[-1].parts and left[-1].count % 1):
         return is_repeat and len(after) > 1 and "H" not in before

@@ -7,6 +7,8 @@ from skptg.chemistry.elements import SYMBOLS
 
 #: The elements that are anions in almost any compound with a metal, and their charges.
 ANIONS = {"N": 3, "O": 2, "S": 2, "Se": 2, "Te": 2, "F": 1, "Cl": 1, "Br": 1, "I": 1}
+#: These are anions at the end of a formula, as in GaAs and TiC, but not after each other.
+WEAK_ANIONS = ("C", "P", "As", "Sb")
 METALS = frozenset(SYMBOLS) - {*ANIONS, "H", "B", "C", "Si", "P", "As"}
 
 
