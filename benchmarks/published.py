@@ -68,13 +68,16 @@ def main():
     parser.add_argument("--part", choices=["val", "test"], default="test")
     parser.add_argument("--effort", choices=["quick", "normal", "thorough"], default="normal")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--pretrained", action="store_true", help="unfair to the published models")
     arguments = parser.parse_args()
     if unknown := set(arguments.tasks) - set(TASKS):
         parser.error(f"unknown tasks: {', '.join(sorted(unknown))}")
     warnings.simplefilter("ignore")
-    # Knowledge of other data would make the comparison unfair.
     model = PeriodicTableRegressor(
-        effort=arguments.effort, n_jobs=arguments.jobs, random_state=0, pretrained=False
+        effort=arguments.effort,
+        n_jobs=arguments.jobs,
+        random_state=0,
+        pretrained=arguments.pretrained,
     )
 
     header = "Task, Rows, MAE, Best published, Ratio, Target, Network weight, CPU, Wall, Memory"

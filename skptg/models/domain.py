@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from sklearn.neighbors import NearestNeighbors
+from scipy.sparse import csr_array, hstack
+from sklearn.utils import gen_batches
 
 from skptg._support.types import Array, Indices, Mask
 from skptg.chemistry import format_formula
@@ -22,6 +22,7 @@ from .training import TrainingRows, row_keys
 
 # Conditions only choose among the measurements of one composition.
 _CONDITION_WEIGHT = 1e-4
+_SCORES_IN_CACHE = 2**18
 
 
 class Domain(NamedTuple):
@@ -73,21 +74,26 @@ class Domain(NamedTuple):
 
     def nearest(self, inputs: Inputs, encoder: Conditions, k: int) -> tuple[Indices, Array]:
         """Return the positions of each row's `k` nearest training rows, and their distances."""
+        vectors, fractions = self.element_vectors, inputs.batch.fractions
         known, new = (
-            np.hstack([chemical_points(fractions, self.element_vectors), conditions])
-            for fractions, frame in (
-                (self.fractions, self.conditions),
-                (inputs.batch.fractions, inputs.conditions),
-            )
-            for conditions in [_CONDITION_WEIGHT * encoder.encode(frame).clip(-9, 9)]
+            _CONDITION_WEIGHT * encoder.encode(frame).clip(-9, 9)
+            for frame in (self.conditions, inputs.conditions)
         )
-        if not len(new):
-            return np.empty((0, k), np.intp), np.empty((0, k))
-        rows = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(known).kneighbors(new)[1]
-        # The search leaves equal compositions a rounding error apart, so they are measured again.
-        n_chemical = self.element_vectors.shape[1]
-        steps = (new[:, :n_chemical] - known[column, :n_chemical] for column in rows.T)
-        return rows, np.column_stack([np.linalg.norm(step, axis=1) for step in steps]).round(12)
+        points = chemical_points(self.fractions, vectors)
+        # Rows are ranked by |b|² − 2 a·b, where a is a sum of only a few elements' vectors.
+        norms = np.square(points).sum(axis=1) + np.square(known).sum(axis=1)
+        products = np.vstack([-2 * vectors @ points.T, -2 * known.T, norms])
+        terms = hstack([fractions, csr_array(np.c_[new, np.ones(len(new))])], "csr")
+        rows = np.empty((len(new), k), np.intp)
+        for step in gen_batches(len(new), 1 + _SCORES_IN_CACHE // len(known)) if len(new) else ():
+            scores = terms[step] @ products
+            best = np.argpartition(scores, k - 1)[:, :k] if k > 1 else scores.argmin(1)[:, None]
+            order = np.take_along_axis(scores, best, 1).argsort(kind="stable")
+            rows[step] = np.take_along_axis(best, order, 1)
+        # That leaves equal compositions a rounding error apart, so they are measured again.
+        own = chemical_points(fractions, vectors)
+        distances = [np.linalg.norm(own - points[column], axis=1) for column in rows.T]
+        return rows, np.column_stack(distances).round(12)
 
 
 def formula_texts(batch: Batch) -> np.ndarray:
