@@ -9,7 +9,7 @@ from typing import Any, Literal, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from skptg._support.types import Array, Indices
 
@@ -22,6 +22,8 @@ from .sparse import Terms
 OnError = Literal["raise", "nan"]
 
 _ROWS_SHOWN = 5
+# So many formulas stay in the processor's cache through all the stages of reading.
+_ROWS_PER_STEP = 4096
 
 
 class BadRowsWarning(UserWarning):
@@ -180,6 +182,18 @@ def read_batch(
     if isinstance(compositions, Batch):
         return _restricted(compositions, allowed)
     entries, labels = as_column(compositions)
+    parts, errors = [], {}
+    for start in range(0, len(entries) or 1, _ROWS_PER_STEP):
+        part, own_errors = _read_rows(entries[start : start + _ROWS_PER_STEP], amounts, allowed)
+        parts.append(part)
+        errors.update({start + row: error for row, error in own_errors.items()})
+    fractions = parts[0] if len(parts) == 1 else vstack(parts, format="csr")
+    return Batch(fractions, errors, entries, labels, amounts)
+
+
+def _read_rows(
+    entries: Sequence[Any], amounts: Amounts, allowed: Collection[str] | None
+) -> tuple[csr_array, dict[int, ValueError]]:
     terms, errors = read_entries(entries, amounts)
     rows, elements, atoms = terms = terms.merged()
     atoms *= _atoms_per_amount(amounts, None if allowed is None else frozenset(allowed))[elements]
@@ -192,7 +206,7 @@ def read_batch(
     atoms /= totals[rows]
     if np.count_nonzero(atoms) < len(atoms):  # A fraction may be too small for a float.
         terms = terms.only(atoms > 0)
-    return Batch(terms.matrix(len(entries)), errors, entries, labels, amounts)
+    return terms.matrix(len(entries)), errors
 
 
 def composition_keys(fractions: csr_array) -> NDArray[np.uint64]:

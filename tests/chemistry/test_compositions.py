@@ -100,6 +100,14 @@ def test_compositions_of_equal_length_keep_their_amounts():
     assert_array_equal(dense(pd.Series(pair)), dense(["Fe2O3", "FeO"]))
 
 
+def test_a_long_batch_keeps_its_rows_and_its_errors_in_place():
+    few = read_batch([*FORMULAS, "SiOx"])
+    many = read_batch([*FORMULAS, "SiOx"] * 1000)
+    assert sorted(many.errors) == list(range(8, 9000, 9))
+    assert many.fractions.indices.dtype == np.int32
+    assert_array_equal(many.fractions.toarray(), np.tile(few.fractions.toarray(), (1000, 1)))
+
+
 def test_no_rows():
     assert dense([]).shape == (0, 118)
 
