@@ -13,6 +13,7 @@ import warnings
 from collections import Counter
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -53,18 +54,17 @@ def is_refused(formulas):
     return np.diff(fraction_matrix(formulas, on_error="nan").indptr) == 0
 
 
-def rates(jobs, repeat=3):
-    """Return each job's best rate, in rows a second of processor time. The jobs take turns.
+def rates(jobs, turns=2, runs=2):
+    """Return each job's best rate, in rows a second of processor time.
 
-    `jobs` has a function and its rows under each name.
+    `jobs` has a function and its rows under each name. The jobs take turns of some runs each.
     """
     best = dict.fromkeys(jobs, 0.0)
-    for _ in range(repeat):
-        for name, (function, rows) in jobs.items():
-            rewrite.cache_clear()
-            start = time.process_time()
-            function(rows)
-            best[name] = max(best[name], len(rows) / (time.process_time() - start))
+    for _, (name, (function, rows)), _ in product(range(turns), jobs.items(), range(runs)):
+        rewrite.cache_clear()
+        start = time.process_time()
+        function(rows)
+        best[name] = max(best[name], len(rows) / (time.process_time() - start))
     return best
 
 
@@ -145,7 +145,7 @@ def speed(data):
     ours, magpie = PeriodicTableFeaturizer().fit(formulas), ElementProperty.from_preset("magpie")
     frame = pd.DataFrame({"formula": formulas})
     # Once only, and past those just read: pymatgen remembers what it has parsed.
-    found = rates({"parser": (lambda rows: all(map(Composition, rows)), formulas[50_000:])}, 1)
+    found = rates({"parser": (lambda rows: all(map(Composition, rows)), formulas[50_000:])}, 1, 1)
     found |= rates(
         {
             "CBFV": (cbfv, formulas[:5000]),
