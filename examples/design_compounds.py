@@ -4,7 +4,7 @@ import pandas as pd
 
 from skptg import parse_formula
 from skptg.datasets import load_formation_enthalpies
-from skptg.discovery import SiteFeaturizer, discover
+from skptg.discovery import CommitteeClassifier, ConsensusSelector, SiteFeaturizer, discover
 from skptg.plotting import plot_projection, plot_roc_curves, save_figure
 
 HALOGENS = ["F", "Cl", "Br", "I"]
@@ -23,6 +23,9 @@ found = discover(
     known["binding"],
     {"A": METALS, "X": HALOGENS},
     featurizer=SiteFeaturizer(amounts="AX2"),
+    # Quick methods are enough for a rule this smooth. The defaults try more, and take longer.
+    selector=ConsensusSelector(20, methods=["anova", "linear"]),
+    committee=CommitteeClassifier(["discriminant", "neighbours", "support vectors"]),
     cv=3,
     random_state=0,
 )

@@ -146,9 +146,11 @@ def discover(
     hold every candidate's prediction.
     """
     from skptg import discovery, plotting
+    from skptg.discovery.members import by_name
     from skptg.io.reading import read_rows
     from skptg.io.writing import from_frame, write_tables
 
+    by_name(members)  # A wrong name is refused before any work.
     X, y = _examples(read_rows(file), sites, target, task)
     is_numeric = y.dtype.kind == "f"
     if is_numeric and (members or roc):
@@ -216,7 +218,7 @@ def _examples(
     others = other_columns(rows, columns) if target is None else []
     unlikely = [column for column in others if not _may_hold_classes(texts(rows, column))]
     if unlikely == others or task == "regression":
-        unlikely = []
+        unlikely = []  # The target holds numbers, which differ from row to row too.
     y = _target(rows, target_column(rows, target, columns + unlikely), task)
     return pd.concat([texts(rows, column) for column in columns], axis=1), y
 

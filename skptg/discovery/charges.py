@@ -1,6 +1,6 @@
-"""The formula and the oxidation states assumed for each candidate, and the doubts they raise."""
+"""The formula and the oxidation states assumed for each candidate, and why they may be wrong."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
@@ -21,18 +21,18 @@ ENOUGH_EXAMPLES = 3
 def assumed_charges(
     featurizer: SiteFeaturizer, candidates: pd.DataFrame, examples: pd.DataFrame
 ) -> pd.DataFrame:
-    """Return the columns "formula", "oxidation_states", "net_charge" and "reason" for doubt."""
+    """Return the columns "formula", "oxidation_states", "net_charge" and "reason"."""
     amounts, examples = np.asarray(featurizer.amounts_), examples.drop_duplicates()
     charges, usual = featurizer.oxidation_states(candidates), featurizer.oxidation_states(examples)
     elements = element_indices(candidates)
     ions, net = ion_names(elements, charges), net_charge(charges, amounts)
-    familiar = pd.Series(ion_names(element_indices(examples), usual).ravel()).value_counts()
-    familiar = familiar >= ENOUGH_EXAMPLES
-    is_new = ~pd.DataFrame(ions).isin(familiar.index[familiar]).to_numpy()
-    doubted = is_rare(elements, charges) & is_new
+    counts = Counter(ion_names(element_indices(examples), usual).ravel())
+    familiar = [ion for ion, count in counts.items() if count >= ENOUGH_EXAMPLES]
+    is_new = ~pd.DataFrame(ions).isin(familiar).to_numpy()
+    is_unusual = is_rare(elements, charges) & is_new
     reasons = np.full(len(ions), "", dtype=object)
-    for row in np.flatnonzero(doubted.any(axis=1)):
-        reasons[row] = "rare state " + " ".join(ions[row, doubted[row]])
+    for row in np.flatnonzero(is_unusual.any(axis=1)):
+        reasons[row] = "rare state " + " ".join(ions[row, is_unusual[row]])
     # Examples that are nearly all neutral cannot have taught the model what imbalance does.
     if np.mean(net_charge(usual, amounts) == 0) >= MOSTLY_NEUTRAL:
         reasons[net != 0] = "no states balance"

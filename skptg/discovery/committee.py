@@ -25,11 +25,12 @@ from .members import MEMBER_NAMES, by_name, default_members
 
 __all__ = ["RULES", "CommitteeClassifier"]
 
-# Fewer different rows than this are categories that new rows will repeat, so copies may be split.
+# With fewer different rows than this, they are categories that new rows will repeat. Copies may
+# then fall in different folds.
 _FEWEST_DISTINCT_ROWS = 6
 
 
-def repeats(X: Array) -> Indices:
+def fold_groups(X: Array) -> Indices:
     """Return the groups of rows that must stay in one fold."""
     copies = identical_rows(pd.DataFrame(X))
     return copies if copies.max() + 1 >= _FEWEST_DISTINCT_ROWS else np.arange(len(X))
@@ -150,7 +151,7 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         if not (self.class_weight_ > 0).all():
             raise ValueError(f"class_weight must be positive, not {self.class_weight}.")
         labels, seed = self.classes_[codes], draw_seed(self.random_state)
-        folds = make_folds(self.cv, values, labels, repeats(values), stratify=True, seed=seed)
+        folds = make_folds(self.cv, values, labels, fold_groups(values), stratify=True, seed=seed)
         row_order(folds, len(values))
         weights = self.class_weight_[codes]
         self.cross_fit(Examples(values, np.eye(len(self.classes_))[codes]), folds, weights=weights)
@@ -178,7 +179,7 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
         rule = super()._fit_rule(evidence)
         # The rule saw weighted classes, and some rules give votes rather than probabilities.
         support = rule(evidence.outputs, evidence.attributes).clip(0, 1)
-        self.calibrator_ = _cautious_calibrator(support, evidence.truth)
+        self.calibrator_ = _softened_calibrator(support, evidence.truth)
         return rule
 
     def _default_members(self) -> list[tuple[str, BaseEstimator]]:
@@ -194,15 +195,15 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
     def _choose(self, evidence: Evidence, keys: list[tuple[str, str]]) -> Indices:
         """Rank the candidates by accuracy. The probability given to the truth breaks ties."""
         accuracy = (evidence.is_right.sum(axis=0) / evidence.weights.sum()).round(12)
-        belief = np.einsum("nmk,nk->m", evidence.outputs, evidence.membership)
-        ranked = np.lexsort((-belief, -accuracy))
+        truth_probability = np.einsum("nmk,nk->m", evidence.outputs, evidence.membership)
+        ranked = np.lexsort((-truth_probability, -accuracy))
         self.scores_ = pd.Series(accuracy, [name for name, _ in keys], name="accuracy").iloc[ranked]
         best = accuracy.max()
         n_near_best = (accuracy >= best - np.sqrt(best * (1 - best) / len(evidence.truth))).sum()
         return ranked[: self.n_members or max(2, n_near_best)]
 
 
-def _cautious_calibrator(support: Array, truth: Array) -> Calibrator:
+def _softened_calibrator(support: Array, truth: Array) -> Calibrator:
     """Fit to Platt's softened labels, so that a few examples of a class cannot give certainty."""
     n_rows, n_classes = truth.shape
     class_sizes = truth @ truth.sum(axis=0)[:, None]

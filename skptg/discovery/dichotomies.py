@@ -105,7 +105,10 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if UNCERTAIN in self.classes_.tolist():
             raise ValueError(f"A class may not be called {UNCERTAIN!r}. Rename it.")
         n_dichotomies = len(self.classes_) if len(self.classes_) > 2 else 0
-        targets = [self.classes_[codes], *(1 * (codes == code) for code in range(n_dichotomies))]
+        targets = [
+            self.classes_[codes],
+            *((codes == code).astype(int) for code in range(n_dichotomies)),
+        ]
         seed = draw_seed(self.random_state)
         self.estimator_, *self.dichotomies_ = Parallel(self.n_jobs)(
             delayed(seeded_clone(self._template(), seed).fit)(X, target) for target in targets
@@ -157,7 +160,7 @@ class DichotomyClassifier(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return tags
 
 
-def verdicts(model: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, Array]:
+def predict_answers(model: BaseEstimator, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, Array]:
     """Return a fitted classifier's classes, answers (perhaps "uncertain") and probabilities."""
     model, X = last_step(model, X)
     classes, probabilities = np.asarray(model.predict(X)), model.predict_proba(X)

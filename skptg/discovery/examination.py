@@ -18,9 +18,9 @@ from skptg._support.types import Array, Indices, Seed
 from skptg.ensemble.out_of_fold import out_of_fold
 from skptg.model_selection.folds import identical_rows, make_folds, row_order
 
-from .dichotomies import verdicts
+from .dichotomies import predict_answers
 from .learners.voting import UNCERTAIN
-from .regression import estimates
+from .regression import predict_with_intervals
 from .symbols import as_frame
 
 
@@ -179,24 +179,26 @@ def examine(
     check_same_rows(X, y)
     rows, seed = _as_rows(X), draw_seed(random_state)
 
-    def held_out(ask: Callable[..., Any], y: np.ndarray, *, stratify: bool) -> list[np.ndarray]:
+    def held_out(predict: Callable[..., Any], y: np.ndarray, *, stratify: bool) -> list[np.ndarray]:
         copies = identical_rows(rows.map(str) if rows.ndim == 1 else rows)
         folds = make_folds(cv, rows, y, copies, stratify=stratify, seed=seed)
         order = row_order(folds, len(rows))
-        model = {"model": partial(_fit_predict, ask, seeded_clone(estimator, seed), rows, y)}
+        model = {"model": partial(_fit_predict, predict, seeded_clone(estimator, seed), rows, y)}
         pieces = out_of_fold(model, folds, n_jobs, prefer="processes")["model"]
         return [np.concatenate(parts)[order] for parts in zip(*pieces, strict=True)]
 
     if is_regressor(estimator):
         observed = as_numbers(pd.Series(column_or_1d(y), rows.index)).to_numpy()
-        values = np.column_stack([observed, *held_out(estimates, observed, stratify=False)])
+        values = np.column_stack(
+            [observed, *held_out(predict_with_intervals, observed, stratify=False)]
+        )
         columns = ["observed", "predicted", "lower", "upper"]
         return NumericExamination(pd.DataFrame(values, rows.index, columns))
     if not hasattr(estimator, "predict_proba"):
         raise ValueError("examine needs a classifier that has predict_proba.")
     classes, codes = encode_classes(y)
     labels = classes[codes]
-    predicted, answers, probabilities = held_out(verdicts, labels, stratify=True)
+    predicted, answers, probabilities = held_out(predict_answers, labels, stratify=True)
     return Examination(
         pd.DataFrame({"label": labels, "predicted": predicted, "answer": answers}, rows.index),
         pd.DataFrame(probabilities, rows.index, classes),
@@ -212,11 +214,11 @@ def _as_rows(X: Any) -> pd.DataFrame | pd.Series:
 
 
 def _fit_predict(
-    ask: Callable[..., Any],
+    predict: Callable[..., Any],
     model: BaseEstimator,
     rows: pd.DataFrame,
     y: np.ndarray,
     train: Indices,
     test: Indices,
 ) -> tuple[np.ndarray, ...]:
-    return ask(clone(model).fit(rows.iloc[train], y[train]), rows.iloc[test])
+    return predict(clone(model).fit(rows.iloc[train], y[train]), rows.iloc[test])

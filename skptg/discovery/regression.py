@@ -24,7 +24,7 @@ from skptg.ensemble.stacker import Stacker
 from skptg.ensemble.target_transform import Bounds, Scale, TargetTransform
 from skptg.model_selection.folds import deal, identical_rows, make_folds
 
-from .committee import repeats
+from .committee import fold_groups
 from .pipelines import last_step
 
 COVERAGE = 0.9
@@ -115,19 +115,25 @@ class CommitteeRegressor(RegressorMixin, Stacker):
         scaled, truth = self.scaler_.transform(X), self.transform_.apply(target.to_numpy())
         examples = Examples(scaled, truth[:, None])
 
-        near = make_folds(self.cv, scaled, truth, repeats(scaled), stratify=False, seed=seed)
+        row_folds = make_folds(
+            self.cv, scaled, truth, fold_groups(scaled), stratify=False, seed=seed
+        )
         with one_thread():
             self.novelty_ = Novelty.of(examples, seed)
-            far = _cluster_folds(scaled @ self.novelty_.projection, seed)
-            distances = [self.novelty_.of_held_out(scaled, *fold) for fold in near + far]
-        results = self.cross_fit(examples, near) + self.cross_predict(examples, far)
+            cluster_folds = _cluster_folds(scaled @ self.novelty_.projection, seed)
+            distances = [
+                self.novelty_.of_held_out(scaled, *fold) for fold in row_folds + cluster_folds
+            ]
+        results = self.cross_fit(examples, row_folds) + self.cross_predict(examples, cluster_folds)
         predicted, spread = map(np.concatenate, zip(*results, strict=True))
-        tested = [test for _, test in near + far]
-        kinds = np.repeat(["row"] * len(near) + ["cluster"] * len(far), list(map(len, tested)))
+        tested = [test for _, test in row_folds + cluster_folds]
+        kinds = np.repeat(
+            ["row"] * len(row_folds) + ["cluster"] * len(cluster_folds), list(map(len, tested))
+        )
         prediction = Prediction(self.transform_.clip(predicted), spread, np.concatenate(distances))
         held = HeldOut(kinds, np.concatenate(tested), prediction)
         self.intervals_ = Intervals.of(held, truth, repeat_errors(truth, copies))
-        self.seen_ = np.unique(_fingerprints(scaled))
+        self.row_hashes_ = np.unique(_row_hashes(scaled))
         self.feature_importances_ = self.novelty_.importance
         return self
 
@@ -143,7 +149,7 @@ class CommitteeRegressor(RegressorMixin, Stacker):
         with one_thread():
             distance = self.novelty_.of_new(scaled)
         prediction = Prediction(self.transform_.clip(predicted), spread, distance)
-        in_training = np.isin(_fingerprints(scaled), self.seen_)
+        in_training = np.isin(_row_hashes(scaled), self.row_hashes_)
         half_widths = self.intervals_.half_widths(prediction, in_training, coverage)
         return self.transform_.invert(prediction.predicted + np.outer(half_widths, [-1, 1]))
 
@@ -162,7 +168,7 @@ class CommitteeRegressor(RegressorMixin, Stacker):
         return members
 
 
-def _fingerprints(X: Array) -> np.ndarray:
+def _row_hashes(X: Array) -> np.ndarray:
     return pd.util.hash_pandas_object(pd.DataFrame(X), index=False).to_numpy()
 
 
@@ -174,7 +180,7 @@ def _cluster_folds(points: Array, seed: int) -> list[Fold]:
     return deal(clusters, _N_CLUSTER_FOLDS, seed)
 
 
-def estimates(model: BaseEstimator, X: ArrayLike) -> tuple[Array, Array, Array]:
+def predict_with_intervals(model: BaseEstimator, X: ArrayLike) -> tuple[Array, Array, Array]:
     """Return a fitted regressor's predictions, and the bounds of its 90% intervals."""
     model, X = last_step(model, X)
     if not hasattr(model, "predict_interval"):

@@ -75,18 +75,18 @@ def _on_numbers(found: Discovery) -> dict[str, str]:
 
 
 def _suspects(found: Discovery) -> str:
-    return _text(found.suspects.query("contradicted").iloc[:N_SHOWN, :-1])
+    return _text(found.suspects.query("contradicted").drop(columns="contradicted").head(N_SHOWN))
 
 
 def _candidates(found: Discovery) -> dict[str, str]:
     screening, results = found.screening, found.screening.results
     table, (most_rows, most_columns) = screening.table(), MAX_TABLE_SHAPE
-    key = "# known, ? uncertain" + screening.is_numeric * f", {COVERAGE:.0%} interval in brackets"
+    key = "# known, ? uncertain"
+    if screening.is_numeric:
+        key += f", {COVERAGE:.0%} interval in brackets"
+        most_columns //= 3  # A number with its interval is three times as wide as a class.
     counts = ", ".join(f"{n:,} {name}" for name, n in results["status"].value_counts().items())
-    # A number with its interval is three times as wide as a class.
-    fits = (
-        len(table) <= most_rows and table.shape[1] * (1 + 2 * screening.is_numeric) <= most_columns
-    )
+    fits = len(table) <= most_rows and table.shape[1] <= most_columns
     sections = {
         f"Candidates ({key})": table.to_string() if fits else f"Too many to show: {counts}."
     }

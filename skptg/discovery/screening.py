@@ -13,9 +13,9 @@ from sklearn.utils import check_consistent_length, column_or_1d, gen_batches
 from skptg._support.targets import check_same_rows
 
 from .charges import assumed_charges
-from .dichotomies import DichotomyClassifier, verdicts
+from .dichotomies import DichotomyClassifier, predict_answers
 from .learners.voting import UNCERTAIN
-from .regression import estimates
+from .regression import predict_with_intervals
 from .sites import SiteFeaturizer
 from .symbols import as_frame, read_symbols
 
@@ -126,8 +126,8 @@ def screen(model: BaseEstimator, candidates: ArrayLike, X: ArrayLike, y: ArrayLi
     charges = pd.DataFrame()
     if (featurizer := _featurizer(model)) and featurizer.amounts_ is not None:
         charges = assumed_charges(featurizer, untried, examples)
-        doubts = charges.pop("reason")
-        reasons = np.where(doubts != "", doubts, reasons)
+        charge_reasons = charges.pop("reason")
+        reasons = np.where(charge_reasons != "", charge_reasons, reasons)
 
     known = records.median() if is_numeric else records.first()[records.nunique() == 1]
     reasons[list(records.groups)] = "recorded with several classes"
@@ -142,7 +142,7 @@ def screen(model: BaseEstimator, candidates: ArrayLike, X: ArrayLike, y: ArrayLi
 
 
 def _classes(model: BaseEstimator, candidates: pd.DataFrame) -> pd.DataFrame:
-    classes, answers, probabilities = verdicts(model, candidates)
+    classes, answers, probabilities = predict_answers(model, candidates)
     columns = {
         "class": classes.astype(object),
         "probability": probabilities[classes[:, None] == model.classes_],
@@ -153,7 +153,7 @@ def _classes(model: BaseEstimator, candidates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _values(model: BaseEstimator, candidates: pd.DataFrame) -> pd.DataFrame:
-    value, lower, upper = estimates(model, candidates)
+    value, lower, upper = predict_with_intervals(model, candidates)
     return pd.DataFrame({"value": value, "lower": lower, "upper": upper, "reason": ""})
 
 

@@ -145,8 +145,8 @@ class ConsensusSelector(SelectorMixin, BaseEstimator):
             result = method(*given) if callable(method) else METHODS[method](*given, seed)
             row[varying] = np.nan_to_num(np.atleast_2d(result)[0], nan=-np.inf)
         self.ranks_ = rankdata(-scores, axis=1)
-        # An attribute that only matters beside another ranks low in the tests of one at a time.
-        # A plain mean of ranks would let those bury it.
+        # An attribute that matters only beside another ranks low in the univariate methods. The
+        # geometric mean lets its good ranks in the others outweigh that.
         best_first = varying[np.log(self.ranks_[:, varying]).mean(axis=0).argsort(kind="stable")]
         self.selected_ = _without_repeats(values, best_first, self.k, self.max_correlation)
         return self

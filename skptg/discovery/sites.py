@@ -56,9 +56,9 @@ class SiteFeaturizer(TransformerMixin, BaseEstimator):
         The periodic table whose coordinates are added.
     amounts : str, sequence of float or None, default=None
         The stoichiometry: a pattern such as "AB2X4", or the atoms on each site, such as (1, 2, 4).
-        It gives each site the likeliest oxidation state that balances the compound ("charge"), its
-        six-fold "ion_radius", its "bond_length" to the anion and its "ionic_potential", and the
-        compound its "net_charge". Symbols cannot tell a stoichiometry, so None omits all these.
+        It gives each site the likeliest mean oxidation state that balances the compound ("charge"),
+        its six-fold "ion_radius", its "bond_length" to the anion and its "ionic_potential", and
+        the compound its "net_charge". Symbols cannot tell a stoichiometry, so None omits these.
     pairs : sequence of (str, str), default=None
         Properties to compare within each site: by ratio and, if their units agree, by difference.
         None means boiling against melting point, and second against first ionisation energy.

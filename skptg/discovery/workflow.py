@@ -37,9 +37,9 @@ from .symbols import as_frame, read_symbols
 
 # Whole numbers are the names of classes if there are this few, or if each comes this often.
 _FEW_CLASSES, _ROWS_PER_CLASS = 10, 5
-# Two attributes say different things if their correlation is below this.
-_UNLIKE = 0.5
-# Half of these still fill the folds of the committee.
+# Two attributes are worth drawing against each other if their correlation is at most this.
+_MOST_CORRELATION = 0.5
+# With two outer folds, a training set of half as many still fills the committee's five.
 _FEWEST_MEASUREMENTS = 12
 
 
@@ -79,10 +79,12 @@ class Discovery:
 
     @property
     def plane(self) -> pd.DataFrame:
-        """The best attribute, and the best that says something else, to draw the examples by."""
+        """The best attribute, and the best that is little correlated with it, for a plot."""
         varying = self.attributes.loc[:, self.attributes.nunique() > 1]
-        likeness = varying.iloc[:, 1:].corrwith(varying.iloc[:, 0]).abs()
-        return varying[[varying.columns[0], *likeness.clip(_UNLIKE).nsmallest(1).index]]
+        correlation = varying.iloc[:, 1:].corrwith(varying.iloc[:, 0]).abs()
+        distinct = correlation[correlation <= _MOST_CORRELATION]
+        second = distinct.head(1) if len(distinct) else correlation.nsmallest(1)
+        return varying[[varying.columns[0], *second.index]]
 
     def explain(self, X: ArrayLike, learner: str = "syndromes", *, top: int = 3) -> pd.DataFrame:
         """Return the class that a learner gives to rows of symbols, and its reasons.

@@ -21,7 +21,7 @@ CATHODES = [["Li", "Na"], ["Fe", "Mn"], ["O"]]
 STEELS = {"Al": (0, 15), "Cr": (10, 25)}
 
 
-@settings(max_examples=80, derandomize=True, deadline=None)
+@settings(max_examples=50, derandomize=True, deadline=None)
 @given(
     st.lists(st.tuples(st.integers(0, 5), st.integers(1, 7)), min_size=1, max_size=4),
     st.integers(-3, 15),

@@ -18,10 +18,10 @@ from skptg.discovery import (
     CommitteeClassifier,
     ConsensusSelector,
     DichotomyClassifier,
+    default_members,
     discover,
     enumerate_candidates,
 )
-from skptg.discovery.members import by_name, default_members
 from skptg.ensemble.combiners import Evidence
 
 QUICK = [LogisticRegression(), GaussianNB(), ExtraTreeClassifier()]
@@ -81,14 +81,15 @@ def test_sure_answers_about_a_rare_class_are_right(rule):
     committee = CommitteeClassifier(QUICK[:2], rule=rule, random_state=0).fit(X[:2000], y[:2000])
     probability = committee.predict_proba(X[2000:])[:, 1]
     assert probability.mean() == pytest.approx(0.05, abs=0.01)
-    assert y[2000:][probability >= 0.8].sum() >= 0.8 * (probability >= 0.8).sum()
+    sure = probability >= 0.8
+    assert y[2000:][sure].sum() >= 0.8 * sure.sum()
+    # Only the rules that average the members ever make a class this rare so likely.
+    assert sure.sum() > 50 or rule not in ("mean", "blend", "stabilizer")
 
 
 def test_a_rare_class_is_predicted_but_not_answered_until_it_is_likely():
-    X = (
-        np.random.default_rng(0).normal(size=(2000, 1))
-        + 2.5 * (y := np.arange(2000) < 100)[:, None]
-    )
+    y = np.arange(2000) < 100
+    X = np.random.default_rng(0).normal(size=(2000, 1)) + 2.5 * y[:, None]
     model = DichotomyClassifier(CommitteeClassifier(QUICK[:2]), min_probability=0.8, random_state=0)
     # By Bayes's rule, the probabilities are 0.002, 0.13 and 0.99.
     assert model.fit(X, y).predict([[0], [1.7], [4.5]]).tolist() == [False, True, True]
@@ -113,8 +114,8 @@ def test_repeats_with_random_labels_teach_the_whole_workflow_nothing():
 
 
 def test_the_default_members_join_as_one_name():
-    names = list(dict(by_name(["default", "pyramid"])))
-    assert names == [*dict(default_members()), "pyramid"]
+    committee = CommitteeClassifier(["default", "pyramid"]).set_params(pyramid__n_bins=3)
+    assert list(dict(committee.estimators)) == [*dict(default_members()), "pyramid"]
 
 
 def test_members_join_by_name(blobs):

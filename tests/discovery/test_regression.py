@@ -1,11 +1,9 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
-from skptg.discovery import CommitteeRegressor, discover, examine
-from skptg.discovery.workflow import _is_numeric
+from skptg.discovery import CommitteeRegressor, ConsensusSelector, discover, examine
 
 
 def test_intervals_cover_new_rows_though_the_examples_repeat():
@@ -31,17 +29,20 @@ def test_a_wrong_value_is_the_most_suspect():
 
 
 @pytest.mark.parametrize(
-    ("values", "expected"),
+    ("values", "is_numeric"),
     [
-        ([0, 1, 2] * 9, False),
-        (list(range(200, 215)) * 5, False),
-        (["2H", "3R"] * 9, False),
-        (list(range(900, 930)), True),
-        ([0.5, 1.5, 2] * 9, True),
+        ([0, 1, 2] * 30, False),
+        (list(range(200, 215)) * 6, False),
+        (["2H", "3R"] * 45, False),
+        (list(range(900, 990)), True),
+        ([0.5, 1.5, 2] * 30, True),
     ],
 )
-def test_numbers_that_name_classes_stay_classes(values, expected):
-    assert _is_numeric(pd.Series(values), "auto", None) == expected
+def test_numbers_that_name_classes_stay_classes(halides, values, is_numeric):
+    # Either task refuses these arguments before any fit, each in its own words.
+    message = "selector is for classes" if is_numeric else "Class .* is too small for 50 folds"
+    with pytest.raises(ValueError, match=message):
+        discover(halides[0], values, selector=ConsensusSelector(), cv=50)
 
 
 def test_a_missing_value_is_named(halides):

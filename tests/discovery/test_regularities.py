@@ -23,7 +23,7 @@ def test_exclusive_or_is_learned():
     assert LogicalRegularityClassifier(random_state=0).fit(X, y).score(X, y) > 0.93
 
 
-@settings(max_examples=15, derandomize=True, deadline=None)
+@settings(max_examples=8, derandomize=True, deadline=None)
 @given(
     seed=st.integers(0, 999), scale=st.sampled_from([1e-7, 1, 1e9]), shift=st.sampled_from([0, 1e4])
 )

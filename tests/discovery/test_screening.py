@@ -70,6 +70,14 @@ def test_a_rare_oxidation_state_is_shown_and_doubted_unless_the_examples_have_it
     assert results.loc["LaZrO3", "reason"] == ("" if n_like_it else "rare state Zr3+")
 
 
+def test_a_mixed_valence_of_common_states_is_not_doubted():
+    X = pd.DataFrame(map(str.split, ["Mg Al O", "Zn Cr O", "Cd In S"]), columns=["A", "B", "X"])
+    y, trials = X["X"] == "O", enumerate_candidates({"A": "Li", "B": ["Mn", "Al"], "X": "O"})
+    results = screen(tree("AB2X4").fit(X, y), trials, X, y).results
+    assert results["oxidation_states"].iloc[0] == "Li+ Mn3.5+ O2-"
+    assert results["reason"].tolist() == ["", "no states balance"]
+
+
 def test_the_figure_shows_the_table(screening):
     figure, table = screening.plot(), screening.table().loc["F"].to_numpy()
     assert [ax.get_title() for ax in figure.axes] == ["X = F", "X = Cl"]

@@ -23,12 +23,13 @@ def test_copies_come_last_and_constants_never(planted):
     assert selected[-1] in (0, 1)
 
 
-def test_the_consensus_is_the_mean_rank():
-    X = np.random.default_rng(0).normal(size=(30, 4))
-    methods = [lambda X, y: [1000, 3, 2, 1], lambda X, y: [1, 4, 3, 2]]
+def test_the_consensus_is_the_geometric_mean_rank():
+    X = np.random.default_rng(0).normal(size=(30, 5))
+    methods = [lambda X, y: [1000, 4, 3, 2, 1], lambda X, y: [1, 3, 4, 2, 5]]
     selector = ConsensusSelector(1, methods=methods).fit(X, np.arange(30) % 2)
-    assert selector.ranks_.tolist() == [[1, 2, 3, 4], [4, 1, 2, 3]]
-    assert selector.selected_.tolist() == [1]
+    assert selector.ranks_.tolist() == [[1, 2, 3, 4, 5], [5, 3, 2, 4, 1]]
+    # By the plain mean, the first would lose to the second and third.
+    assert selector.selected_.tolist() == [0]
 
 
 def test_errors_name_the_cause(planted):

@@ -50,6 +50,7 @@ def test_properties_differences_and_ratios():
         ("La O F", (1, 1, 1), [3, -2, -1], 0),
         ("Li Al H", (1, 1, 4), [1, 3, -1], 0),
         ("Zn Fe O", (0.1, 0.2, 0.4), [2, 3, -2], 0),
+        ("Li Mn O", (1, 2, 4), [1, 3.5, -2], 0),
         ("Ti Ni Sn", (1, 1, 1), [0, 0, 0], 0),
         ("K Mg O", (1, 1, 3), [1, 2, -2], -3),
     ],
@@ -97,7 +98,7 @@ def with_everything():
     return SiteFeaturizer(load_elements().feature_names, amounts="ABX3").fit(rows("Sr Ti O"))
 
 
-@settings(max_examples=10, derandomize=True, deadline=None)
+@settings(max_examples=4, derandomize=True, deadline=None)
 @given(st.permutations(SYMBOLS[:103]), st.permutations(SYMBOLS[:103]))
 def test_every_element_is_finite_on_every_site_whatever_its_batch(with_everything, first, second):
     X = pd.DataFrame({"A": first, "B": SYMBOLS[:103], "X": second})

@@ -150,14 +150,16 @@ def _element_lists(elements: ElementLists) -> list[Indices]:
 
 def _systems(lists: list[Indices]) -> Indices:
     """Return each set of one element per list once, in the order of the lists."""
-    # Places that share a list take its combinations, which are far fewer than its permutations.
-    places: dict[frozenset[int], list[int]] = {}
-    for place, elements in enumerate(lists):
-        places.setdefault(frozenset(elements.tolist()), []).append(place)
-    n_combinations = prod(comb(len(shared), len(own)) for shared, own in places.items())
+    # Sites that share a list take its combinations, which are far fewer than its permutations.
+    sites_by_list: dict[frozenset[int], list[int]] = {}
+    for site, elements in enumerate(lists):
+        sites_by_list.setdefault(frozenset(elements.tolist()), []).append(site)
+    n_combinations = prod(comb(len(shared), len(own)) for shared, own in sites_by_list.items())
     check_count(n_combinations, MAX_IN_MEMORY, "Try fewer elements.")
-    choices = [_combinations(lists[own[0]], len(own)) for own in places.values()]
-    systems = one_of_each(choices, distinct=True)[:, np.argsort(np.hstack(list(places.values())))]
+    choices = [_combinations(lists[own[0]], len(own)) for own in sites_by_list.values()]
+    systems = one_of_each(choices, distinct=True)[
+        :, np.argsort(np.hstack(list(sites_by_list.values())))
+    ]
     return systems[~pd.DataFrame(np.sort(systems, axis=1)).duplicated().to_numpy()]
 
 

@@ -175,13 +175,13 @@ def _step(name: str, step: Steps, low: Fraction, high: Fraction) -> Fraction:
 
 
 def _site_order(compounds: list[dict[str, float]]) -> list[str]:
-    """Return the elements by their place in the compounds, and the anions that end them last."""
-    places: dict[str, float] = {}
+    """Return the elements by their position in the compounds, and the anions that end them last."""
+    positions: dict[str, float] = {}
     for atoms in compounds:
-        for place, symbol in enumerate(atoms):
-            is_anion = len(atoms) > 1 and place == len(atoms) - 1
-            places.setdefault(symbol, np.inf if is_anion else place)
-    return sorted(places, key=places.__getitem__)
+        for position, symbol in enumerate(atoms):
+            is_anion = len(atoms) > 1 and position == len(atoms) - 1
+            positions.setdefault(symbol, np.inf if is_anion else position)
+    return sorted(positions, key=positions.__getitem__)
 
 
 def _significant(values: Array, digits: int) -> Array:

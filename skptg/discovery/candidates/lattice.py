@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import ceil
 
 import numpy as np
 
@@ -30,22 +31,23 @@ class Lattice:
         # The ways to finish a tuple from each sum so far. Python's integers cannot overflow.
         ways = ((least <= sums) & (sums <= (np.inf if most is None else most))).astype(int)
         ways = ways.astype(object)
+        # Running totals of those, so that the ways over any run of choices are one difference.
         self._running_ways: list[np.ndarray] = []
         for axis in reversed(range(len(sizes))):
             step = self.steps[axis]
-            places = self._places(sums, step)
+            slots = self._slots(sums, step)
             running = np.zeros(self.n_sums + min(step, self.n_sums) + 1, object)
-            running[places + 1] = ways
+            running[slots + 1] = ways
             running = running.cumsum()
             n_choices = np.minimum(sizes[axis], (self.n_sums - 1 - sums) // step + 1)
-            ways = running[places + n_choices] - running[places]
+            ways = running[slots + n_choices] - running[slots]
             ways[sums > reach[axis]] = 0
             self._running_ways.insert(0, running)
         self.count = int(ways[0])
 
-    def _places(self, sums: Indices, step: int) -> Indices:
-        """Return positions at which sums that are one step apart are neighbours."""
-        return sums % step * -(-self.n_sums // step) + sums // step
+    def _slots(self, sums: Indices, step: int) -> Indices:
+        """Return where a table keeps each sum: next to the sums that are one step away."""
+        return sums % step * ceil(self.n_sums / step) + sums // step
 
     @cached_property
     def _tables(self) -> list[Indices]:
@@ -57,7 +59,7 @@ class Lattice:
         points = np.empty((len(positions), len(self.steps)), np.intp)
         sums = np.zeros_like(positions)
         for axis, (step, running) in enumerate(zip(self.steps, self._tables, strict=True)):
-            first = self._places(sums, step)
+            first = self._slots(sums, step)
             positions += running[first]
             chosen = running.searchsorted(positions, side="right") - 1
             positions -= running[chosen]

@@ -19,22 +19,22 @@ def find_boxes(
     min_coverage: float,
     rng: np.random.RandomState,
 ) -> list[Box]:
-    """Return distinct boxes of a class, each grown around a row that earlier ones neglected."""
+    """Return distinct boxes of a class, each grown around a row that earlier ones seldom cover."""
     found: dict[bytes, tuple[Box, Mask]] = {}
-    neglect = in_class.astype(float)
-    # At this price for a row of another class, a box gains only if it is pure enough.
-    price = min_purity / max(1 - min_purity, 1e-6)
+    priority = in_class.astype(float)
+    # If a row of another class costs this much, only a pure enough box has a positive total.
+    penalty = min_purity / max(1 - min_purity, 1e-6)
     for _ in range(n_searches):
-        anchor = rng.choice(len(neglect), p=neglect / neglect.sum())
+        anchor = rng.choice(len(priority), p=priority / priority.sum())
         columns = rng.permutation(grid.bins.shape[1])[:MAX_SEARCH_COLUMNS]
-        gains = weights * (in_class + neglect / neglect[in_class].mean()) / 2
-        spans = _grow(grid, columns, anchor, gains, weights * ~in_class, price, max_conditions)
+        gains = weights * (in_class + priority / priority[in_class].mean()) / 2
+        spans = _grow(grid, columns, anchor, gains, weights * ~in_class, penalty, max_conditions)
         inside = grid.inside(spans)
         purity = np.average(in_class[inside], weights=weights[inside])
         if spans and purity >= min_purity and inside[in_class].mean() >= min_coverage:
             found.setdefault(inside.tobytes(), (box_of(spans, grid.cuts), inside))
-            neglect[inside] /= 2
-            neglect /= neglect.max()
+            priority[inside] /= 2
+            priority /= priority.max()
     return _most_new_first(list(found.values()), in_class)
 
 
@@ -54,32 +54,32 @@ def _grow(
     anchor: int,
     gains: Array,
     losses: Array,
-    price: float,
+    penalty: float,
     max_conditions: int,
 ) -> Spans:
-    """Add conditions while the price of other classes rises, then choose each again in turn."""
+    """Add conditions while the penalty of other classes rises, then choose each again in turn."""
     spans: Spans = {}
-    rising = np.geomspace(1, price, max_conditions + 1)[:-1]
-    for step, current_price in enumerate([*rising, *[price] * 2 * max_conditions]):
+    rising = np.geomspace(1, penalty, max_conditions + 1)[:-1]
+    for step, current_penalty in enumerate([*rising, *[penalty] * 2 * max_conditions]):
         if spans and step >= max_conditions:
             del spans[next(iter(spans))]
         inside = grid.inside(spans)
         free = columns[~np.isin(columns, list(spans))]
         if len(free) and losses[inside].any():
-            worth = (gains - current_price * losses)[inside]
+            net_gain = (gains - current_penalty * losses)[inside]
             best, first, last = _best_span(
-                grid.bins[inside][:, free], grid.bins[anchor, free], worth
+                grid.bins[inside][:, free], grid.bins[anchor, free], net_gain
             )
             if first > 0 or last < len(grid.cuts[free[best]]):
                 spans[int(free[best])] = first, min(last, len(grid.cuts[free[best]]))
     return spans
 
 
-def _best_span(bins: Indices, anchor_bins: Indices, worth: Array) -> tuple[int, int, int]:
-    """Return the column, and the run of its bins around the anchor's, of greatest total worth."""
+def _best_span(bins: Indices, anchor_bins: Indices, net_gain: Array) -> tuple[int, int, int]:
+    """Return the column, and the run of its bins around the anchor's, of greatest net gain."""
     n_columns = bins.shape[1]
     cells = (bins + N_BINS * np.arange(n_columns)).ravel()
-    totals = np.bincount(cells, np.repeat(worth, n_columns), N_BINS * n_columns)
+    totals = np.bincount(cells, np.repeat(net_gain, n_columns), N_BINS * n_columns)
     before = np.pad(totals.reshape(n_columns, N_BINS).cumsum(axis=1), ((0, 0), (1, 0)))
     edges = np.arange(N_BINS + 1)
     # Of equal runs the widest wins, which leaves a side open where it can be.

@@ -1,6 +1,7 @@
 """Estimate calculation: examples vote once for each set of attributes on which they match."""
 
 from collections.abc import Iterator
+from math import ceil
 from numbers import Integral, Real
 
 import numpy as np
@@ -67,7 +68,7 @@ class EstimateCalculationClassifier(VotingLearner):
         _, copies = np.unique(X, axis=0, return_inverse=True)
         n_copies = np.zeros((len(X), len(self.classes_)), dtype=int)
         np.add.at(n_copies, (copies.ravel(), codes), 1)
-        rows = np.argsort(codes, kind="stable")[:: -(-len(X) // _MOST_ROWS_LEFT_OUT)]
+        rows = np.argsort(codes, kind="stable")[:: ceil(len(X) / _MOST_ROWS_LEFT_OUT)]
         truth, left_out = codes[rows], n_copies[copies.ravel()[rows]]
         weights, scores = 1 / np.bincount(truth)[truth], {}
         for epsilon in epsilons:
@@ -76,8 +77,8 @@ class EstimateCalculationClassifier(VotingLearner):
             for k in sizes:
                 shares = vote_shares(_mean_votes(counts, k), self.class_sizes_)
                 accuracy = weights @ (self._winners(shares) == truth)
-                belief = weights @ shares[np.arange(len(rows)), truth]
-                scores[epsilon, k] = round(accuracy, 9), belief
+                truth_share = weights @ shares[np.arange(len(rows)), truth]
+                scores[epsilon, k] = round(accuracy, 9), truth_share
         epsilon, self.k_ = max(scores, key=scores.__getitem__)
         self.tolerances_ = epsilon * X.std(axis=0)
 
@@ -98,12 +99,12 @@ class EstimateCalculationClassifier(VotingLearner):
 
     def _reasons(self, x: Array, code: int, names: list[str]) -> Iterator[str]:
         close = [next(matches(x[None], own, self.tolerances_))[0] for own in self.examples_]
-        # An example that matches in d attributes owes k / d of its votes to each of them.
-        owed = np.array([own @ comb(own.sum(axis=0) - 1, self.k_ - 1) for own in close])
-        owed /= self.class_sizes_[:, None]
-        lead = owed[code] - np.delete(owed, code, axis=0).max(axis=0)
+        # An example that matches in d attributes gives k / d of its votes through each of them.
+        credit = np.array([own @ comb(own.sum(axis=0) - 1, self.k_ - 1) for own in close])
+        credit /= self.class_sizes_[:, None]
+        lead = credit[code] - np.delete(credit, code, axis=0).max(axis=0)
         counts = np.array([own.sum(axis=1) for own in close])
-        # With many attributes in a set, several owe the same: the most telling goes first.
+        # In large sets many attributes lead equally, so weigh each by how well it tells the class.
         rates = counts / self.class_sizes_[:, None]
         for j in np.argsort(-lead * (rates[code] - rates.mean(axis=0)), kind="stable"):
             if lead[j] > 0:

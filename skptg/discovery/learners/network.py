@@ -15,8 +15,9 @@ import numpy as np
 from skptg._support.types import Indices, Mask
 
 ANY = -1
-# In examples of its own class. At no price the widest node wins, and exceptions decide everything.
-_PRICE_OF_A_MISTAKE = 4
+# A node loses this many examples of its own class for each other one that it covers. Without that,
+# the most general node would always win, and its exceptions would do all the work.
+_MISTAKE_COST = 4
 
 
 def grow(examples: Indices) -> Indices:
@@ -77,7 +78,7 @@ def mark(nodes: Indices, examples: Indices, codes: Indices) -> Indices:
         for node in nodes.tolist()
     ]
     covered = np.array([[(rows & own).bit_count() for own in of_class] for rows in fires])
-    merit = covered - _PRICE_OF_A_MISTAKE * (covered.sum(axis=1, keepdims=True) - covered)
+    merit = covered - _MISTAKE_COST * (covered.sum(axis=1, keepdims=True) - covered)
     n_receptors = (nodes != ANY).sum(axis=1)
     marks = np.full(len(nodes), -1)
 

@@ -92,9 +92,9 @@ class LogicalRegularityClassifier(VotingLearner):
         self.counts_ = self._inside(X).T @ np.eye(len(self.classes_), dtype=int)[codes]
 
     def _votes(self, X: Array) -> Array:
-        ballots = self.counts_ * np.eye(len(self.classes_))[self.box_classes_]
+        own_counts = self.counts_ * np.eye(len(self.classes_))[self.box_classes_]
         # A trace of support for every class keeps one small box from giving certainty.
-        return self._inside(X) @ (ballots / np.maximum(ballots.sum(axis=0), 1)) + 1e-3
+        return self._inside(X) @ (own_counts / np.maximum(own_counts.sum(axis=0), 1)) + 1e-3
 
     def _reasons(self, x: Array, code: int, names: list[str]) -> Iterator[str]:
         for box in np.flatnonzero(self._inside(x[None])[0] & (self.box_classes_ == code)):

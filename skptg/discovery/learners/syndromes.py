@@ -15,7 +15,7 @@ from .voting import VotingLearner
 
 _MOST_PAIRED_COLUMNS = 60
 _MOST_CANDIDATES = 300
-# What a second attribute must add to the statistic. The best of many cuts adds some by chance.
+# A pair must raise the statistic by this much, since the best of many cuts raises it by chance.
 _LEAST_GAIN = 10
 
 
@@ -85,14 +85,15 @@ class WeightedSyndromeClassifier(VotingLearner):
         check_scalar(self.n_bins, "n_bins", Integral, min_val=2)
         grid, truth = Grid(X, self.n_bins), np.eye(len(self.classes_), dtype=int)[codes]
         self.partitions_ = []
-        # What parts one of two classes from the rest parts the other too.
+        # With two classes, the best partitions for one are the best for the other.
         n_searches = 1 if len(self.classes_) == 2 else len(self.classes_)
         for code, in_class in enumerate(truth.T[:n_searches] == 1):
             best = _best_cuts(grid, in_class)[:_MOST_CANDIDATES]
             good = [Partition.of(columns, cuts, X, truth) for columns, cuts in best]
             chosen = _complementary(*self._syndromes(good, X, code), in_class, self.n_partitions)
             self.partitions_.append([good[number] for number in chosen])
-        self.partitions_ *= len(self.classes_) // n_searches
+        if len(self.classes_) == 2:
+            self.partitions_.append(self.partitions_[0])
 
     def _syndromes(self, partitions: list[Partition], X: Array, code: int) -> tuple[Array, Array]:
         """Return the class's share in each partition's cell of each row, and the cell's weight."""
