@@ -73,7 +73,7 @@ def read_gibbs_energies() -> pd.DataFrame:
 
 def collect_licences() -> str:
     sections = ["The element, enthalpy and ion files hold data from these packages.\n"]
-    for package in map(distribution, SOURCE_PACKAGES):
+    for package in map(distribution, [*SOURCE_PACKAGES, "SMACT"]):
         licence = package.read_text("licenses/LICENSE").strip()
         sections.append(f"=== {package.name} {package.version} ===\n\n{licence}\n")
     return "\n".join(sections)

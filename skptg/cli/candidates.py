@@ -87,7 +87,7 @@ def candidates(
     else:
         _refuse("ranges", step=step, balance=balance, amounts=amounts)
         search: dict[str, Any] = {
-            "elements": [part.replace(",", " ").split() for part in parts],
+            "elements": [_symbols(part) for part in parts],
             "states": _states(states),
             "mixed_valence": not whole_states,
         } | ({} if max_atoms is None else {"max_atoms": max_atoms})
@@ -106,6 +106,13 @@ def _refuse(kind: str, **options: object) -> None:
         if value is not None and value is not False and value != ():
             example = "Li,Na Fe O" if kind == "lists" else "Cr=10:25"
             raise ValueError(f"`{name}` is for {kind}, such as {example}.")
+
+
+def _symbols(part: str) -> list[str]:
+    # The shell cuts "Li, Na" into two lists.
+    if part.strip() != part.strip().strip(","):
+        raise ValueError(f"{quoted(part)} starts or ends with a comma. Write a list as in Li,Na,K.")
+    return part.replace(",", " ").split()
 
 
 def _ranges(
@@ -137,9 +144,11 @@ def _states(texts: tuple[str, ...]) -> dict[str, list[int]]:
 
 def _with_shares(frame: pd.DataFrame, amounts: str | None) -> pd.DataFrame:
     """Give each column its unit, so that a model that was trained by weight reads it rightly."""
+    from skptg.io.formulas import GRID_FORMULAS
+
     unit = "wt%" if amounts == "weight" else "mol%"
     shares = frame.index.to_frame(index=False).add_suffix(f" ({unit})")
-    shares.insert(0, "formula (at%)", frame["formula"].to_numpy())
+    shares.insert(0, GRID_FORMULAS, frame["formula"].to_numpy())
     return shares
 
 

@@ -22,7 +22,13 @@ from skptg.io.cells import plain_name
 from skptg.io.columns import named_column
 from skptg.io.components import component_columns, has_any
 from skptg.io.conditions import categories, filled_cells, used_columns
-from skptg.io.formulas import FormulaOptions, amounts_in_name, find_formulas, read_formulas
+from skptg.io.formulas import (
+    GRID_FORMULAS,
+    FormulaOptions,
+    amounts_in_name,
+    find_formulas,
+    read_formulas,
+)
 from skptg.io.messages import first_few, quoted
 from skptg.io.reading import read_batches
 from skptg.io.rows import BadRows, InputFile, Rows
@@ -162,7 +168,7 @@ def _check_left_out(rows: Rows, reading: Reading) -> None:
 def _formula_options(rows: Rows, given: FormulaOptions, reading: Reading) -> FormulaOptions:
     """Settle where NEW has its formulas: as `given`, or else where TRAIN had them."""
     trained = reading.formulas
-    components = given.components or trained.components
+    components = given.components or (() if _has(rows, GRID_FORMULAS) else trained.components)
     if given.formula is None and has_any(rows, components):
         rest = given if given.balance or given.normalize else trained
         total = given.total or trained.total

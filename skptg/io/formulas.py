@@ -23,6 +23,9 @@ from .messages import logger, quoted
 from .rows import BadRows, Rows
 from .values import texts
 
+#: The column of formulas in a grid of candidates. Its other columns only repeat what that says.
+GRID_FORMULAS = "formula (at%)"
+
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[-.] ?(Feb|Sep|Nov)|(Feb|Sep|Nov)[- ]\d\d$|\d+/\d+/\d+$")
 _BY_WEIGHT = re.compile(r"\b(wt|(weight|mass) ?(%|percent|fraction)|by (weight|mass))")
 _IN_ATOMS = re.compile(r"\b(at|atom|atomic|mol|mole|molar)\.? ?(%|percent|fraction|ratio)")

@@ -208,6 +208,7 @@ def test_the_command_lists_a_grid():
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("Li, Na O", "ends with a comma"),
         ("He O", "No formula balances"),
         ("Li O --balance Fe", "--balance is for ranges"),
         ("Cr=0:10 --balance Fe --max-atoms 4", "--max-atoms is for lists"),
@@ -220,3 +221,15 @@ def test_the_command_lists_a_grid():
 def test_the_command_names_the_cause_and_writes_nothing(line, message, tmp_path):
     result = run(f"{line} -o {tmp_path / 'out.csv'}")
     assert result.exit_code and message in result.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_model_of_more_components_predicts_a_grid_from_its_formulas(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    known = pd.DataFrame({"Al (wt%)": range(4, 24), "Si (wt%)": [0, 1] * 10, "HV": range(104, 124)})
+    known.to_csv("known.csv", index=False)
+    run("Al=10:20:10 --balance Fe --amounts weight -o grid.csv")
+    options = "--components=Al (wt%),Si (wt%)", "--balance=Fe", "--effort=quick", "--no-pretrained"
+    assert CliRunner().invoke(main, ["fit", "known.csv", *options, "-o", "m.skptg"]).exit_code == 0
+    result = CliRunner().invoke(main, ["predict", "m.skptg", "grid.csv"])
+    predicted = pd.read_csv(io.StringIO(result.stdout)).filter(like="predicted").iloc[:, 0]
+    assert predicted.tolist() == pytest.approx([110, 120], abs=1.5)

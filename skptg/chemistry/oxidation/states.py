@@ -139,7 +139,7 @@ def site_charges(elements: Indices, amounts: Array) -> Array:
 
 def net_charge(charges: Array, amounts: Array) -> Array:
     """Return each row's charge per formula unit, free of rounding errors."""
-    return (charges @ amounts).round(9) + 0.0
+    return (charges @ amounts).round(9) + 0.0  # Adding zero turns -0.0 into 0.0.
 
 
 def ion_names(elements: Indices, charges: Array) -> NDArray[np.object_]:
@@ -164,9 +164,12 @@ def _search(
     imbalance_cost: float = np.inf,
 ) -> tuple[Array, Array]:
     lists, fractions = np.broadcast_arrays(option_lists(elements), fractions)
-    rows = (np.array(one, order="C").reshape(-1, lists.shape[-1]) for one in (lists, fractions))
+    # Copies in one memory layout, since Numba compiles again for each.
+    sites, shares = (
+        np.array(one, order="C").reshape(-1, lists.shape[-1]) for one in (lists, fractions)
+    )
     budget += max(lists.shape[-1] - _SITES_IN_BUDGET, 0)
-    charges, cost = cheapest_states(*rows, options, budget, imbalance_cost)
+    charges, cost = cheapest_states(sites, shares, options, budget, imbalance_cost)
     if np.isnan(cost).any():
         row = np.broadcast_to(elements, lists.shape).reshape(charges.shape)[np.isnan(cost)][0]
         raise ValueError(
@@ -190,12 +193,10 @@ def _alloy_cost(elements: Indices) -> Array:
     has_base = holds(elements, _ELECTROPOSITIVE)
     has_transition_metal = holds(elements, _TRANSITION_METALS)
     # B, Si, Ge and the metals are anions only in Zintl phases.
-    has_anion = (RANK[elements].min(axis=-1) < ANIONS.index("B")) | (
-        has_base & ~has_transition_metal
-    )
-    return np.select(
-        [~has_anion, has_transition_metal & ~has_base], [-np.inf, _METALLIC], PLAUSIBLE
-    )
+    is_zintl = has_base & ~has_transition_metal
+    has_anion = is_zintl | (RANK[elements].min(axis=-1) < ANIONS.index("B"))
+    is_metallic = has_transition_metal & ~has_base
+    return np.select([~has_anion, is_metallic], [-np.inf, _METALLIC], PLAUSIBLE)
 
 
 def _by_size(batch: Batch) -> Iterator[tuple[Indices, Indices, Array]]:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_scalar
 
 from skptg._support.arrays import row_tuples
 from skptg._support.types import Array, Indices
@@ -28,7 +27,7 @@ from .listing import (
 from .sites import one_of_each
 
 MAX_ATOMS, MAX_LISTS = 1000, 12
-_REMEDY = "Try fewer elements, or a lower max_atoms."
+_REMEDY = "Try fewer elements, or a lower `max_atoms`."
 
 ElementLists = Sequence[Iterable[str]] | Mapping[str, Iterable[str]]
 States = Mapping[str, Iterable[int] | int]
@@ -106,7 +105,11 @@ class _Formulas:
         self, elements: ElementLists, max_atoms: int, states: States | None, mixed_valence: bool
     ) -> None:
         lists = _element_lists(elements)
-        check_scalar(max_atoms, "max_atoms", Integral, min_val=len(lists), max_val=MAX_ATOMS)
+        if not isinstance(max_atoms, int | np.integer) or not len(lists) <= max_atoms <= MAX_ATOMS:
+            raise ValueError(
+                f"`max_atoms` must be a whole number from {len(lists)}, one for each list, to "
+                f"{MAX_ATOMS:,}, not {max_atoms!r}."
+            )
         self.ratios = Lattice([max_atoms] * len(lists), most=max_atoms - len(lists))
         self.systems = _systems(lists)
         self.n_tried = len(self.systems) * self.ratios.count
@@ -130,12 +133,13 @@ class _Formulas:
         """Yield the rows of the result, a batch at a time."""
         n_before = 0
         for elements, amounts, charges in self.balanced():
-            numbers = np.arange(n_before, n_before + len(elements))
-            states = np.array(list(map(" ".join, row_tuples(ion_names(elements, charges)))), object)
-            index = pd.MultiIndex.from_arrays(
-                [numbers, states], names=["candidate", "oxidation_states"]
-            )
-            yield pd.DataFrame({"formula": formula_texts(elements, amounts)}, index, dtype=object)
+            states = map(" ".join, row_tuples(ion_names(elements, charges)))
+            columns = {
+                "candidate": np.arange(n_before, n_before + len(elements)),
+                "oxidation_states": np.array(list(states), object),
+                "formula": np.array(formula_texts(elements, amounts), object),
+            }
+            yield pd.DataFrame(columns)
             n_before += len(elements)
 
 

@@ -131,7 +131,7 @@ class _Grid:
         for points in self.lattice.batches(ROWS_AT_ONCE):
             shares = (self.lowest + points * self.steps).round(10)
             if self.has_balance:
-                shares = np.column_stack([(100 - shares.sum(axis=1)).round(10) + 0.0, shares])
+                shares = np.column_stack([np.abs(100 - shares.sum(axis=1)).round(10), shares])
             moles = shares
             if amounts == "weight":
                 moles = shares / (per_unit @ atomic_weights()[elements])
@@ -139,8 +139,8 @@ class _Grid:
             # An alloy is written in atomic percent, and a solid solution per formula unit.
             atoms = moles @ per_unit / (1 if is_alloy else 100)
             atoms = _significant(atoms, _DIGITS_BY_WEIGHT if amounts == "weight" else 12)
-            index = pd.MultiIndex.from_arrays(shares.T, names=self.components)
-            yield pd.DataFrame({"formula": formula_texts(elements, atoms)}, index)
+            rows = pd.DataFrame(shares, columns=self.components)
+            yield rows.assign(formula=formula_texts(elements, atoms))
 
 
 def _percentage(value: object) -> Fraction | None:

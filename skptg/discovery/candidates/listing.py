@@ -37,30 +37,34 @@ def delivered(
     check_count(n_tried, MAX_STREAMED, remedy)
     if batch_size is None:
         check_count(n_tried, MAX_IN_MEMORY, f"{remedy} Or stream them, with batch_size.")
-        return _in_atoms(pd.concat(frames))
+        return _as_input(pd.concat(frames))
     check_scalar(batch_size, "batch_size", Integral, min_val=1)
-    return map(_in_atoms, _in_batches(frames, batch_size))
+    return map(_as_input, _in_batches(frames, batch_size))
 
 
-def _in_atoms(frame: pd.DataFrame) -> pd.DataFrame:
-    """Mark the formulas, so that a model made with amounts="weight" still reads them as atoms."""
-    frame.attrs["amounts"] = "atoms"
-    return frame
+def _as_input(frame: pd.DataFrame) -> pd.DataFrame:
+    """Move all but the formulas to the index, since a model takes other columns as conditions."""
+    labels = pd.MultiIndex.from_frame(frame.drop(columns="formula"))
+    formulas = frame[["formula"]].set_axis(labels)
+    # A model that was made with amounts="weight" then still reads them as atoms.
+    formulas.attrs["amounts"] = "atoms"
+    return formulas
 
 
 def _in_batches(frames: Iterator[pd.DataFrame], size: int) -> Iterator[pd.DataFrame]:
-    waiting: list[pd.DataFrame] = []
-    for frame in frames:
+    waiting, n_waiting = [], 0
+    for frame in filter(len, frames):
         waiting.append(frame)
-        if (n_rows := sum(map(len, waiting))) >= size:
-            rows, n_whole = pd.concat(waiting), n_rows - n_rows % size
-            yield from (rows.iloc[start : start + size].copy() for start in range(0, n_whole, size))
-            waiting = [rows.iloc[n_whole:]]
-    if any(map(len, waiting)):
+        n_waiting += len(frame)
+        if n_waiting >= size:
+            rows, n_whole = pd.concat(waiting), n_waiting - n_waiting % size
+            yield from (rows.iloc[start : start + size] for start in range(0, n_whole, size))
+            waiting, n_waiting = [rows.iloc[n_whole:]], n_waiting - n_whole
+    if n_waiting:
         yield pd.concat(waiting)
 
 
-def formula_texts(elements: Indices, amounts: Array) -> list[str]:
+def formula_texts(elements: Indices, amounts: Array | Indices) -> list[str]:
     """Return what `format_formula` writes for each row of amounts, of shape (n_rows, n_sites)."""
     symbols = np.broadcast_to(np.array(SYMBOLS, object)[elements], amounts.shape)
     codes, values = pd.factorize(amounts.ravel())
