@@ -1,168 +1,213 @@
 """Improving a one-to-one matching by annealed swaps and moves.
 
-The paper's step 3 barely moves a row, because each prototype hugs the row that is on it. Here H is
-integrated out, so a row is judged by how well the other rows predict it.
+The paper's step 3 barely moves a row, because each prototype lies close to the row that is on it.
+The cost here has two parts, in which a row is judged by the other rows alone:
 
-The sweep operator keeps that cheap. Once the nodes' covariance is swept on the occupied nodes, it
-holds minus their precision, and the regression and variance of each empty node given them. The data
-are swept along as further columns. A proposal then costs O(D), and only an accepted one costs more.
+- −log p(X) under a Gaussian process on the nodes, which asks for a smooth table.
+- A penalty on each row's nearest rows on the table, by how far they are from being its nearest in
+  the features. Without it, a smooth table may be steep enough to put unlike rows side by side.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from scipy.stats import rankdata
 
 from skptg._support.jit import compiled
-from skptg._support.types import Array, Indices
+from skptg._support.types import Array, Indices, Mask
 
-from .evidence import fit_smoothness, table_covariance
 from .kernels import squared_distances
-from .matching import Matching
+from .regression import left_out_residuals, move, move_cost, swap, swap_cost, swept_matrix
 
-# Temperatures and the neighbour weight are per feature, as the likelihood grows with their number.
-_HOT, _COLD, _NEIGHBOUR_WEIGHT = 0.7, 0.04, 4.0
+# Temperatures and the penalty's weight are per feature, as the likelihood grows with their number.
+_HOT, _COLD, _LAST, _PENALTY_WEIGHT = 3.0, 0.18, 0.04, 1.7
+# How much the penalty counts beside the squared error, when matchings are compared.
+_PENALTY_IN_ERROR = 0.145
 _N_NEIGHBOURS = 5
-# An empty neighbour costs a little, or strangers would simply keep apart.
-_GAP_COST = 0.05
-# Each stage sweeps afresh, so rounding errors cannot pile up, and returns to Python for Ctrl-C.
-_PROPOSALS_PER_ROW_AND_STAGE = 500
+# The process's length scale is the radius that holds this many rows, on an evenly filled table.
+_ROWS_IN_RANGE = 8
+# Its noise, as a share of its variance, and the precision with which it expects to predict a row.
+_NOISE, _PRECISION = 0.02, 30
+# A row is offered one of the nodes nearest to one of the rows most like it.
+_ALIKE_ROWS, _NEAR_NODES = 12, 24
+# A proposal is dropped early if it is too costly by this many temperatures for each part of the
+# penalty that is still uncounted: that of its own nodes, and that of their neighbours.
+_MARGIN = 3.5
+# Each stage starts afresh, so rounding errors cannot pile up, and returns to Python for Ctrl-C.
+_SWAPS_PER_STAGE = 700
+# A move costs the square of the number of nodes, so a stage draws a sample of the empty ones.
+_EMPTY_NODES_PER_STAGE = 50
 
 
-def anneal(X: Array, nodes: Array, start: Indices, n_swaps: int, rng: Generator) -> Matching:
-    """Return the matching reached from `start` after `n_swaps` proposals per row.
+class Rows(NamedTuple):
+    """What a walk needs to know about the N rows. Row N stands for an empty node."""
 
-    Its cost is the negative log posterior plus the penalty of `neighbour_penalty`.
+    X: Array  # with columns of zeros, to fill whole SIMD registers
+    alike: Indices  # each row's nearest in the features, itself first
+    penalties: Array  # (N, N + 1): what a row pays for having another as its neighbour
+    n_features: int
+    n_neighbours: int
+
+    @classmethod
+    def of(cls, X: Array) -> "Rows":
+        """Rank the rows' distances."""
+        (N, D), squared = X.shape, squared_distances(X, X).round(9)
+        n_neighbours = min(_N_NEIGHBOURS, max(1, N // 4))
+        excess = np.maximum(rankdata(squared, axis=1) - 1 - n_neighbours, 0) / N
+        penalties = np.pad(_PENALTY_WEIGHT * D * excess, [(0, 0), (0, 1)])
+        alike = squared.argsort(axis=1, kind="stable")[:, :_ALIKE_ROWS].copy()
+        padded = np.pad(X, [(0, 0), (0, -D % 8)]).astype(np.float32, order="C")
+        return cls(padded, alike, penalties, D, n_neighbours)
+
+
+class Nodes(NamedTuple):
+    """What a walk needs to know about the K nodes."""
+
+    squared: Array  # (K, K) squared distances
+    nearest: Indices  # (K, K − 1): each node's others, nearest first
+    ends_tie: Mask  # (K, K − 1): whether the next of those is farther
+
+    @classmethod
+    def of(cls, points: Array) -> "Nodes":
+        """Sort the nodes' distances."""
+        squared = squared_distances(points, points).round(9)
+        nearest = (squared - np.eye(len(points))).argsort(axis=1, kind="stable")[:, 1:]
+        in_order = np.take_along_axis(squared, nearest, axis=1)
+        # Unsigned indices spare a check in the inner loop.
+        return cls(squared, nearest.astype(np.uintp), np.diff(in_order, append=np.inf) > 0)
+
+
+def anneal(
+    X: Array, points: Array, start: Indices, n_swaps: int, rng: Generator
+) -> tuple[Indices, float]:
+    """Return the best matching met in `n_swaps` proposals per row from `start`, and its error.
+
+    The matching is each row's node. Its error is the mean squared error of predicting each row
+    from the others, plus a share of the penalty.
     """
-    (N, D), node_index = X.shape, start.copy()
-    strangeness, closeness = neighbour_penalty(X, nodes)
-    n_stages = max(2, n_swaps // _PROPOSALS_PER_ROW_AND_STAGE)
-    for temperatures in np.array_split(D * np.geomspace(_HOT, _COLD, n_stages), 2):
-        covariance = table_covariance(fit_smoothness(nodes, node_index, X)[0], nodes)
-        for temperature in temperatures:
-            swept = np.hstack([covariance, np.zeros((len(nodes), D))])
-            n_proposals = N * n_swaps // n_stages
-            walk(X, swept, node_index, strangeness, closeness, temperature, n_proposals, rng)
-    smoothness, cost = fit_smoothness(nodes, node_index, X)
-    row_on = np.full(len(nodes), N)
-    row_on[node_index] = range(N)
-    penalty = np.vdot(strangeness[np.ix_(row_on, row_on)], closeness) / 2
-    return Matching(node_index, smoothness, cost + penalty)
+    (N, D), node_index, stages = X.shape, start, []
+    rows, covariance = Rows.of(X), process_covariance(points, N)
+    n_stages = max(10, n_swaps // _SWAPS_PER_STAGE)
+    for temperature in D * np.append(np.geomspace(_HOT, _COLD, n_stages - 1), _LAST):
+        empty = rng.permutation(np.setdiff1d(range(len(points)), node_index))
+        in_use = np.concatenate([node_index, empty[:_EMPTY_NODES_PER_STAGE]])
+        nodes, among_them = Nodes.of(points[in_use]), np.arange(N)
+        swept = swept_matrix(covariance[np.ix_(in_use, in_use)], rows.X, among_them)
+        n_proposals = N * n_swaps // n_stages
+        _, penalty = walk(rows, nodes, swept, among_them, temperature, n_proposals, rng)
+        node_index = in_use[among_them]
+        # The walk follows the likelihood, which is quick to update; cross-validation then chooses.
+        error = np.square(left_out_residuals(swept, among_them)).sum() + _PENALTY_IN_ERROR * penalty
+        stages.append((node_index, error / X.size))
+    return min(stages, key=lambda stage: stage[1])
 
 
-def neighbour_penalty(X: Array, nodes: Array) -> tuple[Array, Array]:
-    """Return how strange each pair of rows is, and how close each pair of nodes.
-
-    The likelihood asks only for a smooth map, which may be steep enough to put unlike rows side by
-    side. So each pair also pays strangeness × closeness. Row N stands for an empty node.
-    """
-    N, D = X.shape
-    n_neighbours = min(_N_NEIGHBOURS, max(1, N // 4))
-    row_rank = rankdata(squared_distances(X, X).round(9), axis=1) - 1
-    excess = np.maximum(row_rank - n_neighbours, 0) / N
-    strangeness = np.pad(excess + excess.T, (0, 1), constant_values=_GAP_COST)
-    strangeness[N, N] = 0
-    node_rank = rankdata(squared_distances(nodes, nodes).round(9), axis=1) - 1
-    closeness = np.exp(-((node_rank / (n_neighbours + 1)) ** 2)) - np.eye(len(nodes))
-    closeness /= closeness.sum(axis=1, keepdims=True)
-    return _NEIGHBOUR_WEIGHT * D * strangeness, (closeness + closeness.T) / 2
+def process_covariance(points: Array, n_rows: int) -> Array:
+    """Return the covariance of each feature on the nodes."""
+    K, squared = len(points), squared_distances(points, points)
+    n_in_range = min(round(_ROWS_IN_RANGE * K / n_rows), K - 1)
+    length_scale = np.sqrt(np.sort(squared, axis=1)[:, n_in_range]).mean()
+    covariance = np.exp(-squared / (2 * length_scale**2)) + _NOISE * np.eye(K)
+    typical = np.random.default_rng(0).permutation(K)[:n_rows]
+    precision = np.diag(np.linalg.inv(covariance[np.ix_(typical, typical)])).mean()
+    return covariance * precision / _PRECISION
 
 
 @compiled
 def walk(
-    X: Array,
+    rows: Rows,
+    nodes: Nodes,
     swept: Array,
     node_index: Indices,
-    strangeness: Array,
-    closeness: Array,
     temperature: float,
     n_proposals: int,
     rng: Generator,
-) -> float:
-    """Take Metropolis steps on `node_index`, in place, and return the change in cost.
+) -> tuple[float, float]:
+    """Propose swaps and moves, and make them in place by Metropolis's rule.
 
-    On entry, `swept` is the nodes' covariance followed by D columns of zeros.
+    Returns the change in cost, and the penalty at the end.
     """
-    N, K = len(X), len(swept)
-    row_on, total = np.full(K, N), 0.0
+    X, alike, squared, nearest = rows.X, rows.alike, nodes.squared, nodes.nearest
+    N, K, margin = len(node_index), len(swept), _MARGIN * temperature
+    # By node: its row, that row's penalty, and the squared distance of its farthest neighbour.
+    row_on, penalty, radius = np.full(K, N, np.uintp), np.zeros(K), np.full(K, -1.0)
     for row in range(N):
         row_on[node_index[row]] = row
-        _occupy(swept, node_index[row], X[row], 1.0)
+    for node in node_index:
+        penalty[node], radius[node] = _penalty(rows, nodes, row_on, node)
+    # The nodes whose penalties a proposal may change, and their new values.
+    touched, new_penalty, new_radius = np.empty(K + 1, np.intp), np.empty(K), np.empty(K)
+    total = 0.0
+
     for _ in range(n_proposals):
-        row, b = int(rng.random() * N), int(rng.random() * K)
-        a, other = node_index[row], row_on[b]
+        row, like, near = _choose(N, alike.shape[1], min(_NEAR_NODES, K - 1), rng.random())
+        a, b = node_index[row], np.intp(nearest[node_index[alike[row, like]], near])
         if a == b:
             continue
+        other, allowed = np.intp(row_on[b]), temperature * rng.standard_exponential()
         if other == N:
-            change = _move_cost(swept, a, b, X[row])
+            change = move_cost(swept, a, b, X, row, rows.n_features)
         else:
-            change = _swap_cost(swept, a, b, X[row], X[other])
-        mine, theirs, to_a, to_b = strangeness[row], strangeness[other], closeness[a], closeness[b]
-        for k in range(K):
-            change += (to_b[k] - to_a[k]) * (mine[row_on[k]] - theirs[row_on[k]])
-        change += 2 * to_a[b] * mine[other]  # the pair itself stays as close as it was
-        if not rng.random() < np.exp(-change / temperature):
+            change = swap_cost(swept, a, b, X, row, other)
+        if change > allowed + 2 * margin:
             continue
+
+        # The two nodes' own penalties come first, and rule out most proposals.
+        row_on[a], row_on[b] = other, row
+        touched[0], touched[1], n_touched, i = a, b, 2, 0
+        while i < n_touched:
+            new_penalty[i], new_radius[i] = _penalty(rows, nodes, row_on, touched[i])
+            change += new_penalty[i] - penalty[touched[i]]
+            i += 1
+            if i == 2 and change < allowed + margin:
+                for k in range(K):
+                    touched[n_touched] = k
+                    in_range = min(squared[a, k], squared[b, k]) <= radius[k]
+                    n_touched += in_range & (k != a) & (k != b)
+        if change >= allowed:
+            row_on[a], row_on[b] = row, other
+            continue
+
+        for i in range(n_touched):
+            penalty[touched[i]], radius[touched[i]] = new_penalty[i], new_radius[i]
+        node_index[row] = b
         if other == N:
-            _occupy(swept, a, X[row], -1.0)
-            _occupy(swept, b, X[row], 1.0)
+            move(swept, a, b, X, row)
         else:
-            _swap(swept, a, b, X[row], X[other])
             node_index[other] = a
-        node_index[row], row_on[a], row_on[b] = b, other, row
+            swap(swept, a, b, X, row, other)
         total += change
-    return total
+    return total, penalty.sum()
 
 
 @compiled
-def _swap_cost(swept: Array, a: int, b: int, x_a: Array, x_b: Array) -> float:
-    K, cost = len(swept), 0.0
-    curvature = swept[a, b] - (swept[a, a] + swept[b, b]) / 2
-    weights_a, weights_b = swept[a, K:], swept[b, K:]
-    for d in range(len(x_a)):
-        step = x_b[d] - x_a[d]
-        cost += step * (weights_a[d] - weights_b[d] + curvature * step)
-    return cost
+def _choose(n_rows: int, n_alike: int, n_near: int, uniform: float) -> tuple[int, int, int]:
+    """Split one uniform draw into a row, the rank of a row like it, and the rank of a near node."""
+    row = int(uniform * n_rows)
+    uniform = uniform * n_rows - row
+    like = int(uniform * n_alike)
+    uniform = uniform * n_alike - like
+    return row, like, int(uniform * uniform * n_near)  # nearer nodes are likelier to suit
 
 
 @compiled
-def _swap(swept: Array, a: int, b: int, x_a: Array, x_b: Array) -> None:
-    K = len(swept)
-    for k in range(K):
-        factor, data = swept[k, b] - swept[k, a], swept[k, K:]
-        for d in range(len(x_a)):
-            data[d] += factor * (x_b[d] - x_a[d])
+def _penalty(rows: Rows, nodes: Nodes, row_on: Indices, node: int) -> tuple[float, float]:
+    """Return what a node's row pays for its neighbours, and the farthest one's squared distance.
 
-
-@compiled
-def _move_cost(swept: Array, a: int, b: int, x: Array) -> float:
-    """Compare how well the other rows predict x on the empty node b, and on its own node a."""
-    K, variance_a = len(swept), -1 / swept[a, a]
-    variance_b = swept[b, b] + swept[a, b] ** 2 * variance_a
-    weights, minus_mean, error_a, error_b = swept[a, K:], swept[b, K:], 0.0, 0.0
-    for d in range(len(x)):
-        residual = weights[d] * variance_a
-        error_a += residual**2
-        error_b += (x[d] + minus_mean[d] + swept[a, b] * residual) ** 2
-    return (
-        error_b / variance_b - error_a / variance_a + len(x) * np.log(variance_b / variance_a)
-    ) / 2
-
-
-@compiled
-def _occupy(swept: Array, node: int, x: Array, sign: float) -> None:
-    """Put x on a node (`sign` 1) or take it off (`sign` -1)."""
-    K, pivot, inverse = len(swept), swept[node].copy(), 1 / swept[node, node]
-    if sign > 0:
-        for d in range(len(x)):
-            pivot[K + d] += x[d]
-    for k in range(K):
-        factor, line = pivot[k] * inverse, swept[k]
-        for j in range(len(pivot)):
-            line[j] -= factor * pivot[j]
-        line[node] = sign * factor
-    for j in range(len(pivot)):
-        swept[node, j] = sign * pivot[j] * inverse
-    swept[node, node] = -inverse
-    if sign < 0:
-        for d in range(len(x)):
-            swept[node, K + d] -= x[d]
+    Rows that tie for the last places share them. An empty node pays nothing.
+    """
+    row, N = row_on[node], len(rows.X)
+    if row == N:
+        return 0.0, -1.0
+    places, paid, n_tied, of_tied, rank = rows.n_neighbours, 0.0, 0, 0.0, 0
+    while True:
+        neighbour = row_on[nodes.nearest[node, rank]]
+        n_tied += neighbour < N
+        of_tied += rows.penalties[row, neighbour]
+        if nodes.ends_tie[node, rank]:
+            if n_tied >= places:
+                break
+            places, paid, n_tied, of_tied = places - n_tied, paid + of_tied, 0, 0.0
+        rank += 1
+    return paid + of_tied * places / n_tied, nodes.squared[node, nodes.nearest[node, rank]]

@@ -1,22 +1,22 @@
-"""One Markov chain: its start, its burn-in, its averages and its diagnostic."""
+"""One Markov chain: its burn-in, its averages and its diagnostic."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator
-from sklearn.utils.extmath import randomized_svd
+from numpy.random import SFC64, Generator
 from tqdm.auto import tqdm
 
 from skptg._support.jit import compiled
 from skptg._support.types import Array
 
+from .kernels import Prior
 from .smoothness import Smoothness
-from .sweep import Prior, State, sweep
+from .sweep import State, sweep
 
 # Multiplications between two returns to Python, where Ctrl-C is seen: about 50 ms.
 _WORK_PER_CALL = 1e8
-_TARGET_ACCEPTANCE = 0.3
+_TARGET_ACCEPTANCE = 0.234  # the best for a Metropolis step in many dimensions
 #: The paper's rate for β's prior, per value of its 54 × 39 matrix. It holds β near 1.2, where
 #: assignments are soft enough for the map to organise.
 SOFT_RATE = 500 / (54 * 39)
@@ -37,7 +37,13 @@ def sweep_work(n_rows: int, n_features: int, n_nodes: int) -> float:
 
 
 def run_chain(
-    X: Array, nodes: Array, beta_rates: Array, init: str, verbose: bool, rng: Generator
+    X: Array,
+    prior: Prior,
+    state: State,
+    beta_rate: float,
+    n_sweeps: int,
+    verbose: bool,
+    rng: Generator,
 ) -> Chain:
     """Sample the posterior, and average over the second half of the sweeps.
 
@@ -45,27 +51,28 @@ def run_chain(
     ----------
     X : ndarray of shape (N, D)
         Rows on the unit scale.
-    nodes : ndarray of shape (K, L)
-        The latent points.
-    beta_rates : ndarray of shape (n_sweeps,)
-        The rate of the prior on β in each sweep. It may change during burn-in only.
-    init : {"pca", "prior"}
-        How the chain starts.
+    prior : Prior
+        The prior on the nodes.
+    state : State
+        The start, which is changed in place.
+    beta_rate : float
+        The rate of the prior on β.
+    n_sweeps : int
+        The length of the chain, burn-in included.
     verbose : bool
         Whether to show a progress bar.
     rng : Generator
         The source of randomness.
     """
-    (N, D), K, n_sweeps = X.shape, len(nodes), len(beta_rates)
-    prior, burn_in = Prior.on(nodes), n_sweeps // 2
-    beta = (2 + X.size) / (2 * beta_rates[0] + X.size / 2)
-    state = _on_components(X, nodes, prior, beta) if init == "pca" else _from_prior(prior, D, rng)
+    (N, D), K, burn_in = X.shape, len(state.g), n_sweeps // 2
+    X = np.ascontiguousarray(X, np.float32)
+    rng = Generator(SFC64(rng.integers(2**63)))  # NumPy's fastest source of bits
     trace, totals, step = np.empty((n_sweeps, 2)), np.zeros((K, D + 2)), np.array([0.1])
     stride = int(max(1, _WORK_PER_CALL / sweep_work(N, D, K)))
     with tqdm(total=n_sweeps, desc="Sampling", disable=not verbose, leave=False) as bar:
         for start in range(0, n_sweeps, stride):
             stop = min(start + stride, n_sweeps)
-            _advance(X, prior, state, beta_rates, burn_in, start, stop, step, trace, totals, rng)
+            _advance(X, prior, state, beta_rate, burn_in, start, stop, step, trace, totals, rng)
             bar.update(stop - start)
     means, (beta, log_likelihood) = totals / (n_sweeps - burn_in), trace[burn_in:].mean(axis=0)
     smoothness = Smoothness(means[:, D].copy(), means[:, D + 1].copy(), float(beta))
@@ -77,7 +84,7 @@ def _advance(
     X: Array,
     prior: Prior,
     state: State,
-    beta_rates: Array,
+    beta_rate: float,
     burn_in: int,
     start: int,
     stop: int,
@@ -89,7 +96,7 @@ def _advance(
     K, D = state.H.shape
     for i in range(start, stop):
         trace[i, 0] = state.beta[0]
-        trace[i, 1], moved = sweep(X, prior, state, beta_rates[i], step[0], rng)
+        trace[i, 1], moved = sweep(X, prior, state, beta_rate, step[0], rng)
         if i < burn_in:
             # The step is frozen after burn-in, so that the kept sweeps are exact.
             change = ((1.0 if moved else 0.0) - _TARGET_ACCEPTANCE) / np.sqrt(1 + i)
@@ -100,26 +107,6 @@ def _advance(
                 totals[k, d] += state.g[k] * state.H[k, d]
             totals[k, D] += state.g[k]
             totals[k, D + 1] += state.r[k]
-
-
-def _from_prior(prior: Prior, n_features: int, rng: Generator) -> State:
-    """Draw g, r and H from their Gaussian processes, folding g to make it positive."""
-    K = len(prior.squared)
-    g, r = rng.normal(size=(2, K)) @ prior.field_root.T
-    state = State.at(prior, np.zeros((K, n_features)), np.abs(g), r, 1.0)
-    state.H[:] = state.root @ rng.normal(size=(K, n_features))
-    return state
-
-
-def _on_components(X: Array, nodes: Array, prior: Prior, beta: float) -> State:
-    """Lay the nodes, widest axis first, on the leading principal components."""
-    n_axes = min(*X.shape, nodes.shape[1])
-    _, singular_values, components = randomized_svd(X, n_axes, random_state=0)
-    spread = nodes.std(axis=0)
-    widest = np.argsort(-spread.round(9), kind="stable")[:n_axes]
-    axes = ((nodes - nodes.mean(axis=0)) / np.where(spread > 0, spread, 1))[:, widest]
-    H = axes * singular_values / np.sqrt(len(X)) @ components
-    return State.at(prior, H, np.ones(len(nodes)), np.zeros(len(nodes)), beta)
 
 
 def trace_frame(traces: Array) -> pd.DataFrame:

@@ -1,68 +1,112 @@
-"""The likelihood of a one-to-one table with H integrated out, and the g, r and β that suit it."""
+"""The likelihood of rows on their nodes with H integrated out, and the g, r and β that suit it."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 
 from skptg._support.types import Array, Indices
 
 from .interpolation import SMALLEST_G
-from .kernels import field_covariance, h_covariance, pull_back_to_r, squared_distances
+from .kernels import Prior, field_covariance, h_covariance, pull_back_to_r
 from .smoothness import Smoothness
+
+# Keeps the optimiser's trial steps from overflowing.
+_BOUND = 20.0
+
+
+def inverse_root(matrix: Array) -> Array:
+    """Return the lower triangular V for which VᵀV is the inverse of a positive definite matrix."""
+    # The transpose is the same matrix, in the order that LAPACK wants.
+    root = cholesky(matrix.T, lower=True, check_finite=False)
+    return lapack.dtrtri(root, lower=True, overwrite_c=True)[0]
 
 
 def gaussian_cost(covariance: Array, X: Array) -> tuple[float, Array]:
     """Return −log p of X's columns, up to a constant, and its gradient in their covariance."""
-    factor = cho_factor(covariance, lower=True, check_finite=False)
-    precision = cho_solve(factor, np.eye(len(X)), check_finite=False)
+    root = inverse_root(covariance)
+    precision = root.T @ root
     weights, D = precision @ X, X.shape[1]
-    cost = np.vdot(weights, X) / 2 + D * np.log(np.diag(factor[0])).sum()
+    cost = np.vdot(weights, X) / 2 - D * np.log(np.diag(root)).sum()
     return float(cost), (D * precision - weights @ weights.T) / 2
 
 
-def table_covariance(smoothness: Smoothness, nodes: Array) -> Array:
-    """Return the covariance of a column that is observed once on every node."""
-    g, r, beta = smoothness
-    prior = np.outer(g, g) * h_covariance(squared_distances(nodes, nodes), r, nodes.shape[1])
-    return prior + np.eye(len(g)) / beta
+class NodeMeans(NamedTuple):
+    """The mean and the number of the rows on each occupied node."""
+
+    occupied: Indices
+    means: Array
+    counts: Array
 
 
-def smoothness_cost(parameters: Array, root: Array, points: Array, X: Array) -> tuple[float, Array]:
-    """Return the negative log posterior and its gradient.
+def smoothness_cost(
+    smoothness: Smoothness, prior: Prior, data: NodeMeans
+) -> tuple[float, Array, float]:
+    """Return the negative log posterior, its gradient in g and r, (2, K), and that in log β."""
+    fields, beta = np.array(smoothness[:2]), smoothness.beta
+    g, r = fields.take(data.occupied, axis=1)
+    squared = prior.squared[data.occupied].take(data.occupied, axis=1)
+    signal = np.outer(g, g) * h_covariance(squared, r, prior.n_dimensions)
+    noise = 1 / (beta * data.counts)
+    cost, slope = gaussian_cost(signal + np.diag(noise), data.means)
+    by_fields = fields @ prior.field_precision
+    cost += float(np.vdot(by_fields, fields)) / 2 + beta
+    by_log_signal = slope * signal
+    by_fields[0, data.occupied] += 2 * by_log_signal.sum(axis=1) / g
+    by_fields[1, data.occupied] += pull_back_to_r(by_log_signal, squared, r, prior.n_dimensions)
+    return cost, by_fields, beta - np.diag(slope) @ noise
 
-    `parameters` holds g and r in the coordinates that `root` maps to the points, where their
-    priors are standard normal, and then log β.
-    """
-    white = parameters[:-1].reshape(2, -1)
-    (g, r), beta = white @ root.T, np.exp(parameters[-1])
-    covariance = table_covariance(Smoothness(g, r, beta), points)
-    cost, slope = gaussian_cost(covariance, X)
-    by_log_signal = slope * (covariance - np.eye(len(g)) / beta)
-    by_g = 2 * by_log_signal.sum(axis=1) / g
-    by_r = pull_back_to_r(by_log_signal, squared_distances(points, points), r, points.shape[1])
-    gradient = np.append(np.array([by_g, by_r]) @ root + white, beta - np.trace(slope) / beta)
-    return cost + np.vdot(white, white) / 2 + beta, gradient
 
-
-def fit_smoothness(nodes: Array, occupied: Indices, X: Array) -> tuple[Smoothness, float]:
-    """Return the most probable g, r and β for rows X on the occupied nodes, and their cost."""
+def fit_smoothness(nodes: Array, occupied: Indices, X: Array) -> Smoothness:
+    """Return the most probable g, r and β for a table that has rows X on the occupied nodes."""
     values, vectors = np.linalg.eigh(field_covariance(nodes))
     # Without the directions that only the nugget supports, g and r describe a region, rather
     # than the row that happens to sit on a node.
     smooth = values > 2 * values.min() if len(nodes) > 2 else values > 0
-    root = (vectors * np.sqrt(values))[:, smooth]
-    flat = np.linalg.lstsq(root, np.ones(len(nodes)))[0]
-    start = np.concatenate([flat, -0.3 * flat, [np.log(5)]])
-    # Noise may take at most half of the variance, or a disordered start would flatten the map.
-    bounds = [(-20.0, 20.0)] * (len(start) - 1) + [(np.log(2), 20.0)]
+    basis = (vectors * np.sqrt(values))[:, smooth].T
+    flat = vectors[:, smooth] @ vectors[:, smooth].sum(axis=0)
+    start, data = Smoothness(flat, -0.3 * flat, 5.0), NodeMeans(occupied, X, np.ones(len(X)))
+    # Noise may take at most half of the variance: with more, a rough table has flat landscapes.
+    return _descend(start, basis, (np.log(2), _BOUND), Prior.on(nodes), data, n_iterations=40)
+
+
+def refit_fields(smoothness: Smoothness, prior: Prior, counts: Array, sums: Array) -> Smoothness:
+    """Move g and r a few steps towards their mode, given β and each node's count and sum."""
+    occupied, log_beta = np.flatnonzero(counts), np.log(smoothness.beta)
+    data = NodeMeans(occupied, sums[occupied] / counts[occupied, None], counts[occupied])
+    fixed = (log_beta, log_beta)
+    return _descend(smoothness, prior.field_root.T, fixed, prior, data, n_iterations=4)
+
+
+def _descend(
+    start: Smoothness,
+    basis: Array,
+    log_beta_range: tuple[float, float],
+    prior: Prior,
+    data: NodeMeans,
+    n_iterations: int,
+) -> Smoothness:
+    """Lower `smoothness_cost` from `start`, moving g and r along the rows of `basis`.
+
+    The search is quickest if each row is one standard deviation of their prior.
+    """
+
+    def at(steps: Array) -> Smoothness:
+        g, r = np.array(start[:2]) + steps[:-1].reshape(2, -1) @ basis
+        return Smoothness(g, r, float(np.exp(steps[-1])))
+
+    def cost(steps: Array) -> tuple[float, Array]:
+        value, by_fields, by_log_beta = smoothness_cost(at(steps), prior, data)
+        return value, np.append(by_fields @ basis.T, by_log_beta)
+
     best = minimize(
-        smoothness_cost,
-        start,
-        args=(root[occupied], nodes[occupied], X),
+        cost,
+        np.append(np.zeros(2 * len(basis)), np.log(start.beta)),
         jac=True,
         method="L-BFGS-B",
-        bounds=bounds,
-        options={"maxiter": 40},
+        bounds=[(-_BOUND, _BOUND)] * (2 * len(basis)) + [log_beta_range],
+        options={"maxiter": n_iterations},
     )
-    g, r = best.x[:-1].reshape(2, -1) @ root.T
-    return Smoothness(np.maximum(np.abs(g), SMALLEST_G), r, float(np.exp(best.x[-1]))), best.fun
+    g, r, beta = at(best.x)
+    return Smoothness(np.maximum(np.abs(g), SMALLEST_G), r, beta)

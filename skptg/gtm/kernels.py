@@ -1,5 +1,7 @@
 """The covariance functions of equations 3 and 4 (Kusaba et al. 2021)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -25,6 +27,24 @@ def field_kernel(a: Array, b: Array) -> Array:
 def field_covariance(nodes: Array) -> Array:
     """Return the prior covariance of g, and of r, on the nodes."""
     return field_kernel(nodes, nodes) + FIELD_NUGGET * np.eye(len(nodes))
+
+
+class Prior(NamedTuple):
+    """What the priors on g, r and H need to know about the nodes."""
+
+    nodes: Array  # (K, L)
+    squared: Array  # (K, K) squared distances
+    n_dimensions: int
+    field_root: Array  # Cholesky factor of the covariance of g and of r
+    field_precision: Array
+
+    @classmethod
+    def on(cls, nodes: Array) -> "Prior":
+        """Return the prior on the given nodes."""
+        covariance = field_covariance(nodes)
+        root, precision = np.linalg.cholesky(covariance), np.linalg.inv(covariance)
+        nodes = np.ascontiguousarray(nodes)  # one memory layout, so that Numba compiles once
+        return cls(nodes, squared_distances(nodes, nodes), nodes.shape[1], root, precision)
 
 
 @compiled
@@ -58,9 +78,16 @@ def h_covariance(squared: Array, r: Array, n_dimensions: int) -> Array:
     return covariance
 
 
+@compiled
 def pull_back_to_r(slope: Array, squared: Array, r: Array, n_dimensions: int) -> Array:
     """Return a function's gradient in r, given its symmetric gradient in log `h_covariance`."""
-    own = np.exp(2 * r)[:, None]
-    total = own + own.T
-    by_own_r = n_dimensions * (0.5 - own / total) + 2 * squared * own / total**2
-    return 2 * (slope * by_own_r).sum(axis=1)
+    gradient, l_squared = np.empty(len(r)), np.exp(2 * r)
+    for i in range(len(r)):
+        total = 0.0
+        for j in range(len(r)):
+            inverse = 1 / (l_squared[i] + l_squared[j])
+            share = l_squared[i] * inverse
+            by_own_r = n_dimensions * (0.5 - share) + 2 * squared[i, j] * share * inverse
+            total += slope[i, j] * by_own_r
+        gradient[i] = 2 * total
+    return gradient

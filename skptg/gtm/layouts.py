@@ -9,7 +9,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skptg._support.types import Array
+from skptg._support.types import Array, Indices
 
 #: A sweep costs the cube of the number of nodes.
 MAX_NODES = 2000
@@ -156,7 +156,7 @@ class Layout:
         angle = 2 * np.pi * radius
         nodes = (radius / radius[-1] * [np.cos(angle), np.sin(angle)]).T
         spread = nodes * [1, -1] / _closest_pair(nodes)
-        return cls("spiral", nodes, _spread_subset(nodes), spread - spread.min(axis=0))
+        return cls("spiral", nodes, _a_third(nodes), spread - spread.min(axis=0))
 
     @classmethod
     def from_points(cls, points: ArrayLike) -> "Layout":
@@ -179,7 +179,7 @@ class Layout:
             raise ValueError("A layout's points hold missing or infinite values.")
         # This makes the points as widely spread, to the kernels, as those of the square.
         unit = sqrt(nodes.var(axis=0).sum()) / 0.9 or 1.0
-        return cls("custom", nodes, _spread_subset(nodes), _snapped(nodes), unit)
+        return cls("custom", nodes, _a_third(nodes), _snapped(nodes), unit)
 
 
 # Odd sides and an even number of rings keep the coarse nodes among the fine ones, as in the paper.
@@ -248,14 +248,20 @@ def _closest_pair(points: Array) -> float:
     return float(gaps[gaps > 0].min(initial=1))
 
 
-def _spread_subset(nodes: Array) -> Array:
-    """Pick a third of the nodes, each the farthest from those already picked."""
+def spread_out(nodes: Array, at_most: int) -> Indices:
+    """Return the positions of some nodes, each the farthest from those picked before it."""
+    if len(nodes) <= at_most:
+        return np.arange(len(nodes))
     picked = []
     distance = np.linalg.norm(nodes - nodes.mean(axis=0), axis=1) + 2 * np.ptp(nodes, axis=0).sum()
-    for _ in range(min(len(nodes), max(4, len(nodes) // 3))):
+    for _ in range(at_most):
         picked.append(distance.argmax())
         distance = np.minimum(distance, np.linalg.norm(nodes - nodes[picked[-1]], axis=1))
-    return nodes[np.sort(picked)]
+    return np.sort(picked)
+
+
+def _a_third(nodes: Array) -> Array:
+    return nodes[spread_out(nodes, max(4, len(nodes) // 3))]
 
 
 def _snapped(nodes: Array) -> Array:

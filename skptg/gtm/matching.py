@@ -10,9 +10,8 @@ from skptg._support.types import Array, Indices
 
 from .evidence import gaussian_cost
 from .interpolation import SMALLEST_G
-from .kernels import h_covariance, pull_back_to_r, squared_distances
+from .kernels import Prior, h_covariance, pull_back_to_r, squared_distances
 from .smoothness import Smoothness
-from .sweep import Prior
 
 
 class Matching(NamedTuple):
@@ -39,7 +38,12 @@ def match_rows(
         r = _mode_of_r(H, r, prior)
         error = np.mean((X - g[occupied, None] * H[occupied]) ** 2)
         rounds.append(Matching(occupied, Smoothness(g, r, beta), error))
-    return min(rounds, key=lambda it: it.smoothness.beta * it.cost - np.log(it.smoothness.beta))
+    return min(rounds, key=_minus_log_likelihood)
+
+
+def _minus_log_likelihood(matching: Matching) -> float:
+    beta = matching.smoothness.beta
+    return beta * matching.cost - np.log(beta)
 
 
 def _mode_of_g(X: Array, occupied: Indices, H: Array, beta: float, prior: Prior) -> Array:
@@ -57,8 +61,9 @@ def _mode_of_h(X: Array, occupied: Indices, g: Array, r: Array, beta: float, pri
 
 
 def _mode_of_r(H: Array, r: Array, prior: Prior) -> Array:
+    # Each round goes on from the last one's r, so a few steps are enough.
     start = solve_triangular(prior.field_root, r, lower=True)
-    best = minimize(r_cost, start, (H, prior), "L-BFGS-B", jac=True, options={"maxiter": 15})
+    best = minimize(r_cost, start, (H, prior), "L-BFGS-B", jac=True, options={"maxiter": 10})
     return prior.field_root @ best.x
 
 

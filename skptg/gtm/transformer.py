@@ -17,14 +17,18 @@ from sklearn.utils.validation import check_is_fitted, check_scalar, validate_dat
 from skptg._support.parallel import seeded_runs
 from skptg._support.types import Array, Seed
 
-from .chain import SOFT_RATE, run_chain, split_rhat, sweep_work, trace_frame
+from .chain import SOFT_RATE, Chain, run_chain, split_rhat, sweep_work, trace_frame
 from .interpolation import check_points, through_prototypes
+from .kernels import Prior
 from .layouts import Layout, resolve_layout
+from .settling import settle
 from .smoothness import Smoothness
+from .starts import from_prior, on_components
 
 # β's prior ends as a floor of about 3% of the data's spread on the noise.
 _WEAK_RATE = 5e-4
 _BATCH = 2048
+_MAX_SETTLING_STEPS = 400
 
 
 class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -33,7 +37,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     A row is one of the nodes' prototypes :math:`y_k = g(u_k)\,h(u_k)` plus noise of precision
     :math:`\beta`. The positive amplitude :math:`g` and the vector :math:`h` are Gaussian processes,
     and the length scale :math:`\exp r(u)` of :math:`h` varies over the map (Kusaba et al. 2021,
-    equations 1–4). The posterior is sampled by exact MCMC.
+    equations 1–4). The map first settles by annealing, and MCMC then samples the posterior.
 
     Parameters
     ----------
@@ -48,15 +52,16 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         Whether `transform` gives the posterior mean, or the most probable node.
     n_sweeps : int or "auto", default="auto"
         Sweeps of each chain, of which the first half is burn-in. "auto" takes about a second's
-        worth, but no fewer than 300 and no more than 2,000, judging by the size of the data.
+        worth, but no fewer than 200 and no more than 2,000, judging by the size of the data.
+        Settling takes 0.6 times as many steps, up to 400.
     n_chains : int, default=1
         Independent chains. The one of highest likelihood is kept: the layout's symmetries make
         an average over chains meaningless.
     init : {"pca", "prior"}, default="pca"
-        Whether chains start on the principal components, or from a draw of the prior.
+        Whether maps start on the principal components, or from a draw of the prior.
     beta_rate : "auto" or float, default="auto"
         The rate of the Gamma(1, rate) prior on β. "auto" is proportional to the size of the data:
-        strong at first, so that the map can organise, and weak before burn-in ends.
+        strong at first, so that the map can organise, and weak before the chain starts.
     n_jobs : int, optional
         Chains to run at once, through joblib. It does not change the result.
     verbose : bool, default=False
@@ -143,8 +148,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         scaled = self._scaled(rows)
         layout = resolve_layout(self.layout, min(int(4.5 * np.sqrt(len(rows))), 200))
 
-        rates = self._beta_rates(len(scaled), scaled.shape[1], len(layout))
-        run = partial(run_chain, scaled, layout.nodes / layout.unit, rates, self.init, self.verbose)
+        run = partial(self._run, scaled, Prior.on(layout.nodes / layout.unit))
         chains = seeded_runs(run, self.n_chains, self.n_jobs, self.random_state)
         best = max(chains, key=lambda chain: chain.log_likelihood)
 
@@ -153,7 +157,7 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.nodes_, self.prototypes_ = layout.nodes.copy(), self._unscaled(best.prototypes)
         self.g_, r, self.beta_ = best.smoothness
         self.length_scale_ = np.exp(r) * layout.unit
-        kept = self._traces[:, len(rates) // 2 :]
+        kept = self._traces[:, self._traces.shape[1] // 2 :]
         self.rhat_ = {"beta": split_rhat(kept[..., 0]), "log_likelihood": split_rhat(kept[..., 1])}
         return self
 
@@ -219,14 +223,22 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             halved = ((x**2).sum(axis=1, keepdims=True) + (Y**2).sum(axis=1)) / 2
             yield self.beta_ * (x @ Y.T - halved)
 
-    def _beta_rates(self, n_rows: int, n_features: int, n_nodes: int) -> Array:
-        """Return the rate of β's prior in each sweep."""
-        affordable = np.clip(1e10 / sweep_work(n_rows, n_features, n_nodes), 300, 2000)
+    def _run(self, X: Array, prior: Prior, rng: np.random.Generator) -> Chain:
+        """Start one chain, let it settle, and sample."""
+        affordable = np.clip(7e9 / sweep_work(*X.shape, len(prior.nodes)), 200, 2000)
         n_sweeps = int(affordable if self.n_sweeps == "auto" else self.n_sweeps)
+        rates = self._beta_rates(X.size, min(int(0.6 * n_sweeps) + 1, _MAX_SETTLING_STEPS))
+        is_pca = self.init == "pca"
+        start = on_components(X, prior) if is_pca else from_prior(prior, X.shape[1], rng)
+        start = settle(X, prior, start, rates, self.verbose, rng)
+        return run_chain(X, prior, start, rates[-1], n_sweeps, self.verbose, rng)
+
+    def _beta_rates(self, n_values: int, n_steps: int) -> Array:
+        """Return the rate of β's prior in each step of settling. The chain keeps the last."""
         if self.beta_rate != "auto":
-            return np.full(n_sweeps, float(self.beta_rate))
-        cooled = np.minimum(np.arange(n_sweeps) / (0.8 * (n_sweeps // 2)), 1)
-        return n_rows * n_features * SOFT_RATE * (_WEAK_RATE / SOFT_RATE) ** cooled
+            return np.full(n_steps, float(self.beta_rate))
+        weakened = np.minimum(5 * np.linspace(0, 1, n_steps), 1)
+        return n_values * SOFT_RATE * (_WEAK_RATE / SOFT_RATE) ** weakened
 
     def _check_parameters(self) -> None:
         if self.n_sweeps != "auto":

@@ -16,12 +16,17 @@ from skptg._support.types import Array, Seed
 from skptg.datasets.properties import check_element_frame, standardized
 from skptg.gtm.annealing import anneal
 from skptg.gtm.chain import SOFT_RATE, Chain, run_chain, trace_frame
+from skptg.gtm.evidence import fit_smoothness
 from skptg.gtm.interpolation import carry_prototypes, carry_smoothness
-from skptg.gtm.layouts import Layout, resolve_layout
+from skptg.gtm.kernels import Prior
+from skptg.gtm.layouts import Layout, resolve_layout, spread_out
 from skptg.gtm.matching import Matching, match_rows
+from skptg.gtm.starts import from_prior
 
 from .table import PeriodicTable
 
+# The paper's steps cost the cube of the number of nodes, so on a larger layout they use only some.
+_MAX_COARSE_NODES, _MAX_FINE_NODES = 128, 512
 _PRESETS: dict[str, dict[str, int]] = {
     "default": {},
     "paper": {"n_sweeps": 10_000, "n_rounds": 10, "n_swaps": 0, "n_restarts": 1},
@@ -43,9 +48,9 @@ class PeriodicTableGenerator(BaseEstimator):
         :class:`~skptg.Layout`; or your own points.
     n_sweeps : int, default=2000
         Sweeps of the sampler in step 1. The first half is burn-in.
-    n_rounds : int, default=10
+    n_rounds : int, default=2
         Rounds of matching in step 3.
-    n_swaps : int, default=20_000
+    n_swaps : int, default=35_000
         Swaps proposed per element after step 3. With 0, the table is that of the paper.
     n_restarts : int, default=4
         Independent runs, of which the best is kept.
@@ -61,8 +66,9 @@ class PeriodicTableGenerator(BaseEstimator):
     table_ : PeriodicTable
         The best table.
     costs_ : ndarray of shape (n_restarts,)
-        Each restart's cost, lowest being best: the annealed objective or, without swaps, the
-        mean squared error per standardised value.
+        Each restart's cost, lowest being best: the mean squared error of predicting each element's
+        standardised properties from the others, plus a penalty on unlike neighbours. Without swaps,
+        the mean squared distance per value from an element to its prototype.
     beta_ : float
         The mean noise precision in step 1 of the best restart.
     trace_ : DataFrame
@@ -82,8 +88,8 @@ class PeriodicTableGenerator(BaseEstimator):
         layout: str | Layout | ArrayLike = "square",
         *,
         n_sweeps: int = 2000,
-        n_rounds: int = 10,
-        n_swaps: int = 20_000,
+        n_rounds: int = 2,
+        n_swaps: int = 35_000,
         n_restarts: int = 4,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -131,6 +137,8 @@ class PeriodicTableGenerator(BaseEstimator):
         runs = seeded_runs(run, self.n_restarts, self.n_jobs, self.random_state, progress)
         self.costs_ = np.array([matching.cost for _, matching in runs])
         chain, (node_index, smoothness, _) = runs[self.costs_.argmin()]
+        if self.n_swaps or len(layout) > _MAX_FINE_NODES:  # step 3's is out of date, or lacks nodes
+            smoothness = fit_smoothness(layout.nodes / layout.unit, node_index, scaled)
         self.beta_ = chain.smoothness.beta
         self._traces = np.array([chain.trace for chain, _ in runs])
         self.table_ = PeriodicTable.from_nodes(
@@ -157,9 +165,18 @@ def layout_for_elements(layout: str | Layout | ArrayLike, n_elements: int) -> La
 def _learn(
     X: Array, layout: Layout, n_sweeps: int, n_rounds: int, n_swaps: int, rng: Generator
 ) -> tuple[Chain, Matching]:
-    coarse, fine = layout.coarse_nodes / layout.unit, layout.nodes / layout.unit
-    chain = run_chain(X, coarse, np.full(n_sweeps, SOFT_RATE * X.size), "prior", False, rng)
+    nodes, coarse = layout.nodes / layout.unit, layout.coarse_nodes / layout.unit
+    coarse = coarse[spread_out(coarse, _MAX_COARSE_NODES)]
+    prior = Prior.on(coarse)
+    start = from_prior(prior, X.shape[1], rng)
+    chain = run_chain(X, prior, start, SOFT_RATE * X.size, n_sweeps, False, rng)
+
+    in_use = spread_out(nodes, _MAX_FINE_NODES)
+    fine = nodes[in_use]
     prototypes = carry_prototypes(chain.prototypes, chain.smoothness, coarse, fine)
     smoothness = carry_smoothness(chain.smoothness, coarse, fine)
-    matching = match_rows(X, fine, prototypes, smoothness, n_rounds)
-    return chain, anneal(X, fine, matching.node_index, n_swaps, rng) if n_swaps else matching
+    among_them, smoothness, cost = match_rows(X, fine, prototypes, smoothness, n_rounds)
+    node_index = in_use[among_them]
+    if n_swaps:
+        node_index, cost = anneal(X, nodes, node_index, n_swaps, rng)
+    return chain, Matching(node_index, smoothness, cost)

@@ -180,7 +180,7 @@ class PeriodicTable:
         if frame is None:
             raise ValueError("The table has no g or length scale: it was given no properties.")
         X = np.ascontiguousarray(standardized(frame))
-        fitted, _ = fit_smoothness(self.layout.nodes / self.layout.unit, self._nodes_of(frame), X)
+        fitted = fit_smoothness(self.layout.nodes / self.layout.unit, self._nodes_of(frame), X)
         if self.properties is not None:
             self._smoothness = fitted
         return fitted

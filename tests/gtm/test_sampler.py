@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
+from numpy.linalg import slogdet
 from scipy import stats
 from scipy.special import logsumexp
 from sklearn.manifold import trustworthiness
 
 from skptg import GTMLDLVTransformer, Layout
+from skptg.gtm.assignments import decay, draw_nodes
 from skptg.gtm.chain import split_rhat
-from skptg.gtm.kernels import field_covariance, h_covariance, h_kernel, squared_distances
-from skptg.gtm.sweep import Prior, State, normal_excess, sweep
+from skptg.gtm.elimination import back_substitute, eliminate, invert
+from skptg.gtm.kernels import Prior, field_covariance, h_covariance, h_kernel, squared_distances
+from skptg.gtm.normals import normal_excess, standard_normals
+from skptg.gtm.settling import left_out_logits
+from skptg.gtm.sweep import State, sweep
 
 
 def equation_4(nodes, r):
@@ -38,19 +43,67 @@ def test_truncated_normal_draws_match_scipy(bound):
     assert stats.kstest(draws, stats.truncnorm(bound, np.inf).cdf).pvalue > 0.001
 
 
+def test_normal_draws_match_scipy_in_the_middle_and_in_both_tails():
+    draws = standard_normals(2_000_000, np.random.default_rng(0))
+    edges = stats.norm.ppf([0, 2e-5, 1e-4, 1e-3, *np.linspace(0.005, 0.5, 100)])
+    edges = np.concatenate([edges, -edges[-2::-1]])
+    expected = len(draws) * np.diff(stats.norm.cdf(edges))
+    assert stats.chisquare(np.histogram(draws, edges)[0], expected).pvalue > 0.001
+
+
+def test_decay_is_the_exponential():
+    for x in np.float32([0, *np.geomspace(1e-4, 1e30, 400)]):
+        assert decay(x) == pytest.approx(np.exp(-x), abs=2e-6)
+
+
+def test_nodes_are_drawn_in_proportion_however_large_the_logits():
+    shares = np.array([0.1, 1e-30, 0.6, 0.3, 1e-30])
+    logits = np.tile(np.log(shares)[:, None] + 1000, 20_000).astype(np.float32)
+    nodes, log_probability = draw_nodes(logits, np.random.default_rng(0))
+    np.testing.assert_allclose(np.bincount(nodes) / 20_000, shares[:4], atol=0.01)
+    assert log_probability == pytest.approx(np.log(shares[nodes]).sum(), rel=1e-3)
+
+
+@pytest.mark.parametrize(("K", "D"), [(1, 1), (3, 9), (13, 2), (30, 17)])
+def test_elimination_matches_numpy(K, D):
+    rng = np.random.default_rng(K)
+    A, B = np.atleast_2d(np.cov(rng.normal(size=(K, 40)))), rng.normal(size=(K, D))
+    system, solution, log_determinant = np.hstack([A, B]), np.linalg.solve(A, B), slogdet(A)[1]
+    assert eliminate(system) == pytest.approx((log_determinant, np.vdot(B, solution)))
+    back_substitute(system)
+    np.testing.assert_allclose(system[:, K:], solution)
+    np.testing.assert_allclose(invert(A)[0] @ B, solution)
+    assert invert(A)[1] == pytest.approx(log_determinant)
+
+
+def test_settling_judges_a_row_by_the_other_rows():
+    """With independent prototypes of unit variance, the prediction has a closed form."""
+    X, own, beta = np.random.default_rng(0).normal(size=(6, 3)), np.array([0, 0, 0, 1, 1, 2]), 2.0
+
+    def posterior(rows, nodes):
+        leverage = beta / (1 + beta * np.bincount(nodes, minlength=4))
+        return leverage[:, None] * (np.eye(4)[nodes].T @ rows), leverage
+
+    logits = left_out_logits(X, own, *posterior(X, own), beta, 1.0)
+    for row in range(6):
+        Y, leverage = posterior(np.delete(X, row, axis=0), np.delete(own, row))
+        spread = np.sqrt((1 + leverage[:, None]) / beta)
+        densities = stats.norm(Y, spread).logpdf(X[row]).sum(axis=1)
+        np.testing.assert_allclose(logits[:, row] - logits[0, row], densities - densities[0])
+
+
 def draw_parameters(prior, n_features, rate, rng):
     K = len(prior.squared)
     while (g := prior.field_root @ rng.normal(size=K)).min() <= 0:
         pass
     r = prior.field_root @ rng.normal(size=K)
-    state = State.at(prior, np.zeros((K, n_features)), g, r, rng.exponential(1 / rate))
-    state.H[:] = state.root @ rng.normal(size=(K, n_features))
-    return state
+    root = np.linalg.cholesky(h_covariance(prior.squared, r, prior.n_dimensions))
+    return State.at(prior, root @ rng.normal(size=(K, n_features)), g, r, rng.exponential(1 / rate))
 
 
 def draw_rows(state, n_rows, rng):
     means = (state.g[:, None] * state.H)[rng.integers(len(state.g), size=n_rows)]
-    return means + rng.normal(size=means.shape) / np.sqrt(state.beta)
+    return np.float32(means + rng.normal(size=means.shape) / np.sqrt(state.beta))
 
 
 def geweke_scores(n_runs, assumed_rate):
@@ -60,7 +113,7 @@ def geweke_scores(n_runs, assumed_rate):
     def statistics(state, X):
         g, r, H, beta = state.g, state.r, state.H, state.beta[0]
         fit = beta * squared_distances(X, g[:, None] * H).min(axis=1).mean()
-        whitened = np.linalg.solve(state.root, H)
+        whitened = np.linalg.solve(np.linalg.cholesky(h_covariance(prior.squared, r, 2)), H)
         roughness = np.mean((H[0] - H[3]) ** 2)
         moments = [g.mean(), g[0] ** 2, g.var(), r.mean(), r[0] ** 2, r.var(), np.mean(H**2)]
         return [*moments, np.log(beta), fit, np.mean(whitened**2), roughness * r.mean()]
@@ -101,7 +154,7 @@ def test_a_manifold_drawn_from_the_model_is_recovered(seed):
     truth, node = state.g[:, None] * state.H, rng.integers(49, size=600)
     X = truth[node] + noise * rng.normal(size=(600, 20))
 
-    gtm = GTMLDLVTransformer(layout, standardize=False, n_chains=2, n_sweeps=600, random_state=0)
+    gtm = GTMLDLVTransformer(layout, standardize=False, n_chains=2, n_sweeps=200, random_state=0)
     found = gtm.fit_transform(X)
     misses = np.sqrt(squared_distances(truth, gtm.prototypes_).min(axis=1) / 20)
     assert np.median(misses) < noise / 2

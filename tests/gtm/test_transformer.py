@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_digits, load_iris
 from sklearn.manifold import trustworthiness
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -98,6 +98,12 @@ def test_names_and_index_are_kept_and_shuffled_columns_refused():
 def test_one_column_and_duplicate_rows_are_reconstructed(rows):
     gtm = quick(n_sweeps=400).fit(rows)
     assert np.abs(gtm.inverse_transform(gtm.transform(rows)) - rows).mean() < 0.5 * rows.std()
+
+
+def test_a_short_chain_of_many_features_starts_near_where_it_ends():
+    digits = load_digits().data[:400]
+    trace = quick(n_sweeps=200, standardize=False).fit(digits).trace_["log_likelihood"]
+    assert trace[180:].mean() - trace[5:25].mean() < 0.5
 
 
 def test_the_best_chain_is_kept_whatever_n_jobs():

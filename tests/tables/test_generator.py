@@ -44,6 +44,13 @@ def test_a_hidden_grid_is_found_on_a_full_layout():
     np.testing.assert_allclose(found.to_numpy() @ found.to_numpy().T, truth @ truth.T)
 
 
+def test_a_layout_far_larger_than_the_elements_need_gives_a_whole_table():
+    table = quick(layout=(20, 26), n_sweeps=40, n_swaps=1000).fit(ELEMENTS).table_
+    assert not table.coordinates.duplicated().any()
+    assert trustworthiness(STANDARDISED, table.coordinates) > 0.88
+    assert table.landscape("density").shape == (520,)
+
+
 def test_restarts_do_not_depend_on_n_jobs():
     serial, parallel = (quick(n_restarts=3, n_jobs=n).fit(ELEMENTS[:20]) for n in (1, 2))
     np.testing.assert_array_equal(serial.costs_, parallel.costs_)
