@@ -1,48 +1,76 @@
 """``skptg demo``: the whole job on the shipped data."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from skptg.cli import options
 from skptg.cli.messages import is_watched, note
 
-RIVALS = ("cone", "standard", "fractions", "magpie", "full")
+if TYPE_CHECKING:
+    from skptg import PeriodicTable
+    from skptg.evaluation import Comparison
+
+RIVALS = ("standard", "fractions", "magpie", "full")
+# As many measurements as a laboratory might have.
+N_ROWS = 300
+# Compounds to predict, which are kept out of training. No training compound holds xenon.
+NEW = ("MgO", "LiCl", "AlNi", "XeF4")
 
 
 @click.command()
 @options.plot_option(".html")
 @options.seed_option
 def demo(plot: Path | None, seed: int) -> None:
-    """Learn a table and compare descriptors, on the shipped data.
+    """Learn a table, compare descriptors and predict, on the shipped data.
 
     --plot draws the table above the ranking or, in an HTML file, the table alone.
     """
-    note("Learning a periodic table. The first run takes longer, since it compiles the sampler.")
+    note("Learning a periodic table. The first run takes longer, since it compiles some code.")
+    import pandas as pd
+    from sklearn.ensemble import ExtraTreesRegressor
+
     import skptg
+
+    generator = skptg.PeriodicTableGenerator(n_swaps=10_000, n_restarts=1, random_state=seed)
+    table = generator.fit(skptg.datasets.load_elements().frame).table_
+    click.echo(f"{table}\n")
+
+    formulas, enthalpies = skptg.datasets.load_formation_enthalpies(return_X_y=True)
+    measured = pd.Series(enthalpies, formulas)
+    y = measured.drop(list(NEW)).sample(N_ROWS, random_state=seed)
+    note(f"Comparing descriptors on {N_ROWS} measured formation enthalpies, in eV/atom.")
+    trees = ExtraTreesRegressor(30, max_features=0.3)
+    ranking = skptg.compare_descriptors(
+        list(y.index), y.to_numpy(), [table, *RIVALS], trees, random_state=seed
+    )
+    click.echo(f"{ranking}\n")
+
+    note("Fitting a model to them, and predicting other compounds with 90% intervals.")
+    model = skptg.PeriodicTableRegressor(verbose=is_watched(), random_state=seed)
+    evidence = model.fit(list(y.index), y.to_numpy()).assess(pd.Series(NEW, NEW))
+    evidence.insert(3, "measured", measured[measured.index.isin(NEW)])
+    shown = evidence[["predicted", "lower", "upper", "measured", "nearest", "in_domain", "reason"]]
+    click.echo(shown.to_string(float_format="{:.2f}".format, na_rep=""))
+
+    if plot:
+        _draw(table, ranking, plot)
+
+
+def _draw(table: PeriodicTable, ranking: Comparison, path: Path) -> None:
+    from matplotlib.figure import Figure
+
     from skptg.cli.table import draw_table
+    from skptg.plotting import save_figure
 
-    elements = skptg.datasets.load_elements().frame
-    generator = skptg.PeriodicTableGenerator(
-        "square", n_restarts=2, n_jobs=2, verbose=is_watched(), random_state=seed
-    )
-    learned = generator.fit(elements).table_
-    click.echo(f"{learned}\n")
-
-    formulas, y = skptg.datasets.load_formation_enthalpies(return_X_y=True)
-    note(f"Comparing descriptors on {len(y):,} measured formation enthalpies, in eV/atom.")
-    result = skptg.compare_descriptors(
-        formulas, y, [learned, *RIVALS], n_jobs=2, random_state=seed, verbose=is_watched()
-    )
-    click.echo(result)
-
-    if plot and plot.suffix.lower() == ".html":
-        draw_table(learned, plot)
-    elif plot:
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(8, 9), layout="constrained")
-        above, below = figure.subplots(2, height_ratios=[2, 1])
-        learned.plot(ax=above)
-        result.plot(ax=below)
-        skptg.plotting.save_figure(figure, plot)
+    if path.suffix.lower() == ".html":
+        draw_table(table, path)
+        return
+    figure = Figure(figsize=(8, 9), layout="constrained")
+    above, below = figure.subplots(2, height_ratios=[2, 1])
+    table.plot(ax=above)
+    ranking.plot(ax=below)
+    save_figure(figure, path)

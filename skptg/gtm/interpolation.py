@@ -64,7 +64,8 @@ def through_prototypes(
     prototypes: Array, smoothness: Smoothness, nodes: Array, points: Array
 ) -> Array:
     """Interpolate as `carry_prototypes` does, but pass exactly through every prototype."""
-    # The nuggets belong to the nodes alone, so their share is spread by inverse distance.
+    # The nugget makes the smooth map miss each prototype a little. Inverse-distance weights spread
+    # those misses over the points between.
     images = np.empty((len(points), prototypes.shape[1]))
     missed = prototypes - carry_prototypes(prototypes, smoothness, nodes, nodes)
     for start in range(0, len(points), _BATCH):

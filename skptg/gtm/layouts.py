@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from skptg._support.types import Array, Indices
 
-#: A sweep costs the cube of the number of nodes.
+#: A map's sweep, and the fit of a table's landscapes, cost the cube of the number of nodes.
 MAX_NODES = 2000
 
 
@@ -233,7 +233,7 @@ def _grid(*sides: int) -> Array:
 def _ring(n_nodes: int, radius: float, height: float) -> Array:
     angle = 2 * np.pi * np.arange(n_nodes) / n_nodes
     ring = [radius * np.cos(angle), radius * np.sin(angle), np.full(n_nodes, height)]
-    # Rounding turns cos(π/2) into 0, and adding 0 clears its sign.
+    # Rounding turns cos(π/2) into 0, and adding 0 turns −0.0 into 0.0.
     return np.column_stack(ring).round(15) + 0.0
 
 
@@ -275,9 +275,8 @@ def _snapped(nodes: Array) -> Array:
     flat -= flat.min(axis=0)
     steps = [np.diff(np.unique(axis.round(9))).min(initial=np.inf) for axis in flat.T]
     lattice = (flat / steps).round()
-    if len(np.unique(lattice, axis=0)) == len(nodes) and np.prod(lattice.max(0) + 1) <= 6 * len(
-        nodes
-    ):
+    is_compact = np.prod(lattice.max(axis=0) + 1) <= 6 * len(nodes)
+    if is_compact and len(np.unique(lattice, axis=0)) == len(nodes):
         return lattice
     # A far shorter axis is probably in another unit, so it is stretched.
     extent = np.where(flat.any(axis=0), flat.max(axis=0), flat.max() or 1)

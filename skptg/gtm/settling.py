@@ -37,9 +37,10 @@ def settle(
     (N, D), K, n_steps = X.shape, len(state.g), len(beta_rates)
     X = np.ascontiguousarray(X, np.float32)
     sum_of_squares = np.einsum("nd,nd->", X, X, dtype=float)
-    g, r, beta, Y = state.g, state.r, state.beta[0], state.g[:, None] * state.H
+    g, r, Y = state.g, state.r, state.g[:, None] * state.H
     node_of, counts, sums = pairwise_distances_argmin(X, Y), np.zeros(K), np.zeros((K, D))
     tally(X, node_of, 1.0, counts, sums)
+    beta = (2 + X.size) / (2 * beta_rates[0] + _squared_error(sum_of_squares, counts, sums, Y))
     precision = state.precision / np.outer(g, g)  # of each column of Y, before the data
     temperatures = np.geomspace(1, _COLD, n_steps)
     refits = (n_steps * _REFITS).astype(int)
@@ -49,7 +50,7 @@ def settle(
             precision = State.at(prior, Y, g, r, beta).precision / np.outer(g, g)
         root = inverse_root(precision + np.diag(beta * counts))
         Y, leverage = root.T @ (root @ (beta * sums)), beta * (root**2).sum(axis=0)
-        error = sum_of_squares - 2 * np.vdot(sums, Y) + counts @ (Y**2).sum(axis=1)
+        error = _squared_error(sum_of_squares, counts, sums, Y)
         # The prototypes use up some of the rows' degrees of freedom, as in any regression.
         new_beta = (2 + D * (N - counts @ leverage)) / (2 * beta_rates[step] + error)
         chosen = rng.permutation(N)[: int(np.ceil(_SHARE * N))]
@@ -61,6 +62,10 @@ def settle(
             tally(rows, after, 1.0, counts, sums)
         beta = new_beta
     return State.at(prior, Y / g[:, None], g, r, beta)
+
+
+def _squared_error(sum_of_squares: float, counts: Array, sums: Array, Y: Array) -> float:
+    return float(sum_of_squares - 2 * np.vdot(sums, Y) + counts @ (Y**2).sum(axis=1))
 
 
 def left_out_logits(

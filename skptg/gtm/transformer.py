@@ -227,18 +227,20 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         """Start one chain, let it settle, and sample."""
         affordable = np.clip(7e9 / sweep_work(*X.shape, len(prior.nodes)), 200, 2000)
         n_sweeps = int(affordable if self.n_sweeps == "auto" else self.n_sweeps)
-        rates = self._beta_rates(X.size, min(int(0.6 * n_sweeps) + 1, _MAX_SETTLING_STEPS))
+        rates = self._beta_rates(*X.shape, min(int(0.6 * n_sweeps) + 1, _MAX_SETTLING_STEPS))
         is_pca = self.init == "pca"
         start = on_components(X, prior) if is_pca else from_prior(prior, X.shape[1], rng)
         start = settle(X, prior, start, rates, self.verbose, rng)
         return run_chain(X, prior, start, rates[-1], n_sweeps, self.verbose, rng)
 
-    def _beta_rates(self, n_values: int, n_steps: int) -> Array:
+    def _beta_rates(self, n_rows: int, n_features: int, n_steps: int) -> Array:
         """Return the rate of β's prior in each step of settling. The chain keeps the last."""
         if self.beta_rate != "auto":
             return np.full(n_steps, float(self.beta_rate))
-        weakened = np.minimum(5 * np.linspace(0, 1, n_steps), 1)
-        return n_values * SOFT_RATE * (_WEAK_RATE / SOFT_RATE) ** weakened
+        # With few features, the paper's rate would put all of their spread down to noise.
+        strong = SOFT_RATE * min(1, n_features / 20)
+        weakened = np.minimum(10 * np.linspace(0, 1, n_steps), 1)
+        return n_rows * n_features * strong * (_WEAK_RATE / strong) ** weakened
 
     def _check_parameters(self) -> None:
         if self.n_sweeps != "auto":

@@ -65,7 +65,7 @@ def evolve(
 def _look_up(
     down: Cells, centre: Cells, up: Cells, thresholds: NDArray[np.uint32], out: NDArray[np.uint32]
 ) -> None:
-    # Apart from the look-up, which cannot, this loop and that of `_draw` compile to SIMD.
+    # The look-up has a loop of its own, since it would keep the first from compiling to SIMD.
     for x in range(len(out)):
         out[x] = (
             16 * centre[x + 1] + 8 * up[x + 1] + 4 * down[x + 1] + 2 * centre[x] + centre[x + 2]
@@ -79,7 +79,7 @@ def _draw(chances: NDArray[np.uint32], key: np.uint64, row: Cells) -> None:
     """Make each cell solid by its chance, drawing from a hash of the row's key and the column."""
     first, second = uint32(key), uint32(key >> uint64(32))
     for x in range(len(chances)):
-        # MurmurHash3's finaliser, with the key's second half stirred in so that rows never overlap.
+        # MurmurHash3's finaliser, mixed with the key's second half so that no two rows share draws.
         bits = uint32(first + uint32(x) * uint32(0x9E3779B9))
         bits = uint32((bits ^ bits >> uint32(16)) * uint32(0x85EBCA6B)) ^ second
         bits = uint32((bits ^ bits >> uint32(13)) * uint32(0xC2B2AE35))

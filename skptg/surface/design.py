@@ -122,7 +122,7 @@ def design_surface(
     for n_repeats in SEARCH_REPEATS:
         rules = _evolve(partial(simulated_miss, n_repeats), rules, tolerance / 2, generator)
         misses = simulated_miss(CONFIRMATION_REPEATS, rules[:FINALISTS])
-        # A near miss may be the fault of noise, and earns a search with less of it.
+        # A near miss may be due to noise, so search again with more repeats.
         if not tolerance / 2 < misses.min() < 2 * tolerance:
             break
     best = check_rules(rules[misses.argmin()])
@@ -160,7 +160,7 @@ def _evolve(
         return rules[misses.argsort()]
     result = differential_evolution(
         lambda columns: miss(columns.T.clip(0, 1)),
-        # Extreme surfaces need entries of exactly 0 or 1, which clipping puts within easy reach.
+        # Extreme surfaces need entries of exactly 0 or 1: wider bounds, clipped, make those common.
         [(-0.25, 1.25)] * N_ENTRIES,
         init=rules,
         maxiter=GENERATIONS,

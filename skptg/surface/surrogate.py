@@ -114,7 +114,7 @@ class SurfaceSurrogate(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
 
 def _inputs(rules: Array) -> Array:
-    """Centre the rules, and put the two entries that no rule uses to work."""
+    """Centre the rules, and replace the two unused entries by measures of staying flat."""
     rules = check_rules(rules)
     inputs = rules - 0.5
     # A flat surface meets these two entries only. Roughness drops sharply as they near the values

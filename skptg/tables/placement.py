@@ -1,6 +1,6 @@
 """Annealing elements over nodes so that compounds' mean positions predict their targets.
 
-Every stage splits the rows at random. One part draws the loss surface, and the elements then swap
+Every stage splits the rows at random. One part estimates the loss surface, and the elements then swap
 and move to lower the loss of the other part, so no row is ever judged by a surface that saw it.
 """
 
@@ -20,11 +20,11 @@ from .target_surface import Levels, Single, loss_surface
 
 # Temperatures and springs are in units of loss per row that an average element has.
 _HOT, _COLD, _SPRING = 0.15, 0.0007, 0.04
-# What a step away from the start costs, in rows' worth of loss. Data soon outweigh it.
+# The cost of each step from an element's starting node, in units of one row's loss.
 _ANCHOR = 0.15
-# An element in this many rows feels half of the pull of its chemical neighbours.
+# An element in this many rows has springs of half strength to its chemical neighbours.
 _FEW_ROWS = 10
-_ROWS_SCORED, _ROWS_DRAWN = 3000, 20_000
+_ROWS_SCORED, _ROWS_ESTIMATED = 3000, 20_000
 _PROPOSALS_PER_ELEMENT = 20
 
 
@@ -53,10 +53,10 @@ class _Compounds(NamedTuple):
     levels: Indices
 
 
-class _Board(NamedTuple):
+class _Nodes(NamedTuple):
     """The nodes, and the costs of a placement that do not come from the data."""
 
-    nodes: Array  # (K, 3), in cells
+    points: Array  # (K, 3), in cells
     shape: Indices
     nearest: Indices  # (K, K): each node's others, nearest first
     steps: Array  # (K, K) distances, in node spacings
@@ -78,7 +78,7 @@ def place_elements(
     Parameters
     ----------
     targets : list of Target
-        Each counts by its rows, up to 6,000, so that a large one does not drown the others.
+        Each counts by its rows, up to 6,000, so that a large one does not outweigh the others.
     nodes : ndarray of shape (K, L)
         The layout, in at most three dimensions.
     start : ndarray of shape (N,)
@@ -99,33 +99,38 @@ def place_elements(
     per_element = (counts.sum(axis=1) / N * n_scored / sizes).sum()
     pull = _SPRING * per_element * _FEW_ROWS / (_FEW_ROWS + counts.sum(axis=0))
     anchor = _ANCHOR * n_scored.sum() / sizes.sum()
-    board = _board(nodes, sizes.max(), start, anchor, _springs(properties, pull))
+    grid = _nodes_in_cells(nodes, sizes.max(), start, anchor, _springs(properties, pull))
     schedule = np.geomspace([_HOT * per_element, 3], [_COLD * per_element, 1], n_stages)
     for temperature, bandwidth in tqdm(
         schedule, "Placing elements", disable=not verbose, leave=False
     ):
-        places = board.nodes[node_index]
+        positions = grid.points[node_index]
         samples = [
-            _sample(target, size, places, board.shape, bandwidth, rng)
+            _sample(target, size, positions, grid.shape, bandwidth, rng)
             for target, size in zip(targets, n_scored, strict=True)
         ]
-        compounds, losses = _joined(samples, places)
-        _walk(compounds, board, losses, node_index, temperature, _PROPOSALS_PER_ELEMENT * N, rng)
+        compounds, losses = _joined(samples, positions)
+        _walk(compounds, grid, losses, node_index, temperature, _PROPOSALS_PER_ELEMENT * N, rng)
     return node_index
 
 
 def _sample(
-    target: Target, n_scored: int, places: Array, shape: Indices, bandwidth: float, rng: Generator
+    target: Target,
+    n_scored: int,
+    positions: Array,
+    shape: Indices,
+    bandwidth: float,
+    rng: Generator,
 ) -> _Sample:
-    """Choose the rows to score, and draw the loss surface from others."""
+    """Choose the rows to score, and estimate the loss surface from others."""
     fractions, levels = target
     n = len(levels.of_row)
-    scored, drawn = np.split(rng.choice(n, min(n, n_scored + _ROWS_DRAWN), False), [n_scored])
-    losses = loss_surface(fractions[drawn] @ places, drawn, levels, shape, bandwidth)
+    scored, others = np.split(rng.choice(n, min(n, n_scored + _ROWS_ESTIMATED), False), [n_scored])
+    losses = loss_surface(fractions[others] @ positions, others, levels, shape, bandwidth)
     return _Sample(fractions[scored], levels.of_row[scored], losses)
 
 
-def _joined(samples: list[_Sample], places: Array) -> tuple[_Compounds, Single]:
+def _joined(samples: list[_Sample], positions: Array) -> tuple[_Compounds, Single]:
     """Treat all the targets as one, each of whose rows has a level of its own target."""
     fractions = vstack([sample.fractions for sample in samples], format="csr")
     firsts = np.cumsum([0, *(sample.losses.shape[1] for sample in samples[:-1])])
@@ -135,7 +140,7 @@ def _joined(samples: list[_Sample], places: Array) -> tuple[_Compounds, Single]:
         np.append(by_element.indptr, by_element.nnz).astype(np.intp),
         by_element.indices.astype(np.uintp),  # unsigned indices spare a check in the inner loop
         np.pad(by_element.T.astype(np.float32).toarray(order="C"), [(0, 1), (0, 0)]),
-        fractions @ places,
+        fractions @ positions,
         np.concatenate(levels).astype(np.uintp),
     )
     return compounds, np.hstack([sample.losses for sample in samples])
@@ -149,7 +154,9 @@ def _springs(properties: Array, pull: Array) -> Array:
     return np.pad(ties + ties.T, [(0, 1), (0, 0)])
 
 
-def _board(nodes: Array, n_rows: int, start: Indices, anchor: float, springs: Array) -> _Board:
+def _nodes_in_cells(
+    nodes: Array, n_rows: int, start: Indices, anchor: float, springs: Array
+) -> _Nodes:
     box = np.pad(nodes - nodes.min(axis=0), [(0, 0), (0, 3 - nodes.shape[1])])
     # More rows resolve a finer surface.
     side = {1: 200, 2: 56, 3: 22}[nodes.shape[1]] * min(1, n_rows / 10_000) ** 0.25
@@ -158,13 +165,13 @@ def _board(nodes: Array, n_rows: int, start: Indices, anchor: float, springs: Ar
     nearest = distances.argsort(axis=1, kind="stable")[:, 1:].copy()
     steps = distances / np.median(distances[range(len(box)), nearest[:, 0]])
     anchors = np.pad(anchor * steps[start], [(0, 1), (0, 0)])
-    return _Board(box, (box.max(axis=0) + 1.25).astype(np.intp), nearest, steps, springs, anchors)
+    return _Nodes(box, (box.max(axis=0) + 1.25).astype(np.intp), nearest, steps, springs, anchors)
 
 
 @compiled
 def _walk(
     compounds: _Compounds,
-    board: _Board,
+    grid: _Nodes,
     losses: Single,
     node_index: Indices,
     temperature: float,
@@ -172,24 +179,24 @@ def _walk(
     rng: Generator,
 ) -> None:
     """Take Metropolis steps on `node_index`, in place."""
-    N, K, anchors = len(node_index), len(board.nodes), board.anchors
+    N, K, anchors = len(node_index), len(grid.points), grid.anchors
     element_on, current = np.full(K, N), np.zeros(len(compounds.levels))
     for i in range(N):
         element_on[node_index[i]] = i
-        _shift(compounds, board, losses, current, i, N, node_index[i], node_index[i], True)
+        _shift(compounds, grid, losses, current, i, N, node_index[i], node_index[i], True)
     for _ in range(n_proposals):
         i = int(rng.random() * N)
         a = node_index[i]
-        b = board.nearest[a, int(rng.random() ** 3 * (K - 1))]  # near nodes are likelier to suit
+        b = grid.nearest[a, int(rng.random() ** 3 * (K - 1))]  # near nodes are likelier to suit
         j = element_on[b]
         change = anchors[i, b] - anchors[i, a] + anchors[j, a] - anchors[j, b]
         for k in range(N):
             if k != i and k != j:
-                stretch = board.steps[b, node_index[k]] - board.steps[a, node_index[k]]
-                change += (board.springs[i, k] - board.springs[j, k]) * stretch
-        change += _shift(compounds, board, losses, current, i, j, a, b, False)
+                stretch = grid.steps[b, node_index[k]] - grid.steps[a, node_index[k]]
+                change += (grid.springs[i, k] - grid.springs[j, k]) * stretch
+        change += _shift(compounds, grid, losses, current, i, j, a, b, False)
         if change < -temperature * np.log(rng.random()):
-            _shift(compounds, board, losses, current, i, j, a, b, True)
+            _shift(compounds, grid, losses, current, i, j, a, b, True)
             node_index[i], element_on[a], element_on[b] = b, j, i
             if j < N:
                 node_index[j] = a
@@ -198,7 +205,7 @@ def _walk(
 @compiled
 def _shift(
     compounds: _Compounds,
-    board: _Board,
+    grid: _Nodes,
     losses: Single,
     current: Array,
     i: int,
@@ -209,9 +216,9 @@ def _shift(
 ) -> float:
     """Return the change in loss if element i goes from node a to b, and element j from b to a."""
     starts, rows, fractions, points, levels = compounds
-    origin, end, change = board.nodes[a], board.nodes[b], 0.0
+    origin, end, change = grid.points[a], grid.points[b], 0.0
     dx, dy, dz = end[0] - origin[0], end[1] - origin[1], end[2] - origin[2]
-    of_i, of_j, depth, height = fractions[i], fractions[j], board.shape[1], board.shape[2]
+    of_i, of_j, depth, height = fractions[i], fractions[j], grid.shape[1], grid.shape[2]
     for element in (i, j):
         for row in rows[starts[element] : starts[element + 1]]:
             if element == j and of_i[row] > 0:

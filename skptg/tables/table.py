@@ -1,4 +1,4 @@
-"""The value that passes from whatever makes a table to whatever uses one."""
+"""The periodic table: what every generator returns, and every featurizer and plot takes."""
 
 import os
 from functools import cached_property
@@ -138,7 +138,7 @@ class PeriodicTable:
             The posterior mean, in the property's own units. The length scale is in those of the
             coordinates.
         """
-        from skptg.gtm import interpolation  # loads the compiler, which featurizing must not
+        from skptg.gtm import interpolation  # imports Numba, which featurizing must not wait for
 
         layout, axes = self.layout, self._coordinates.columns
         if isinstance(points, pd.DataFrame) and set(points.columns) == set(axes):

@@ -2,7 +2,7 @@
 
 The target is cut into a few levels, and the table's box into cells. Smoothed counts give each cell
 a distribution over the levels, which is judged by the energy score. That is the continuous ranked
-probability score for a number, and the Brier score for classes, so both take the same path.
+probability score for a number, and the Brier score for classes, so one function serves both.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,7 @@ _EDGES_OF_EACH_KIND = 12
 
 
 class Levels(NamedTuple):
-    """Each row's level, and the distances between levels, on which guessing scores 1."""
+    """Each row's level, and the distances between levels, scaled so that guessing scores 1."""
 
     of_row: Indices
     shares: Single
@@ -59,7 +59,7 @@ def loss_surface(
         np.bincount(cells, minlength=np.prod(full_shape)).astype(np.float32).reshape(full_shape)
     )
     shares = levels.shares
-    # Where rows are sparse, a cell falls back on a wider view, which counts as one more row.
+    # Where rows are sparse, a cell falls back on a wider blur, which has the weight of one row.
     for width in (3 * bandwidth, bandwidth):
         weights = _blurred(counts, width).reshape(-1, len(levels.shares)) + shares
         shares = weights / weights.sum(axis=1, keepdims=True)

@@ -1,14 +1,12 @@
 import io
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from joblib import parallel_config
 
 import skptg
 from skptg import PeriodicTable, PeriodicTableFeaturizer
@@ -232,17 +230,16 @@ def test_faults_in_the_candidates_show_before_training():
     assert "in.csv" not in refusal("predict few.csv in.csv", "formula\nSi\n")
 
 
-def test_the_demo_prints_a_table_and_a_ranking(monkeypatch):
-    generator = partial(skptg.PeriodicTableGenerator, n_sweeps=20, n_swaps=10)
-    monkeypatch.setattr(skptg, "PeriodicTableGenerator", generator)
-    monkeypatch.setattr(
-        skptg.datasets, "load_formation_enthalpies", lambda **_: (FORMULAS, ENTHALPIES)
-    )
-    with parallel_config("sequential"):
-        table, ranking = run("demo --plot demo.svg").stdout.rsplit("\n\n", 1)
+def test_the_demo_prints_a_table_a_ranking_and_predictions():
+    table, ranking, predictions = run("demo --plot demo.svg").stdout.rsplit("\n\n", 2)
     assert set(load_elements().frame.index) <= set(table.split())
     assert all(name in ranking for name in ("learned square", "magpie", "full"))
     assert "failed" not in ranking
+    rows = {name: cells for name, *cells in map(str.split, predictions.splitlines())}
+    predicted, lower, upper, measured = map(float, rows["MgO"][:4])
+    assert lower < predicted < upper
+    assert predicted == pytest.approx(measured, abs=0.5)
+    assert "no Xe in training" in " ".join(rows["XeF4"])
     assert "<svg" in Path("demo.svg").read_text(encoding="utf-8")
 
 

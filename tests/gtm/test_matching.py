@@ -54,7 +54,7 @@ def test_annealings_running_figures_are_those_computed_afresh(layout):
     index, swept, change, _ = walked(X, layout.nodes, start, 500)
     assert len(set(index)) == 9
     assert index.max() >= 9
-    assert change == pytest.approx(cost(index) - cost(start), rel=1e-3)
+    assert change == pytest.approx(cost(index) - cost(start), abs=0.1)
     among_others = covariance[np.ix_(index[1:], index[1:])]
     predicted = covariance[index[0], index[1:]] @ np.linalg.solve(among_others, X[1:])
     np.testing.assert_allclose(left_out_residuals(swept, index)[0, :4], X[0] - predicted, atol=1e-3)

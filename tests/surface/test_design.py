@@ -7,7 +7,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
-from skptg.surface import SurfaceSurrogate, design, design_surface, simulate
+from skptg.surface import SurfaceSurrogate, design_surface, simulate
 
 RULES = np.random.default_rng(0).random((1200, 32))
 SLAB = {"width": 256, "thickness": 10}
@@ -74,15 +74,13 @@ def test_a_design_holds_in_a_fresh_simulation(surrogate, physics, target):
     np.testing.assert_allclose(result.predicted, surrogate.predict([result.rule])[0, :2])
 
 
-def test_a_target_out_of_reach_is_reported_the_same_each_time(physics, monkeypatch):
-    monkeypatch.setattr(design, "GENERATIONS", 3)
+def test_a_target_out_of_reach_is_reported_the_same_each_time(physics):
     model = SurfaceSurrogate(Ridge()).fit(
         pd.DataFrame(RULES).add_prefix("p"), physics.iloc[:, ::-1]
     )
+    aim = {"rate": 2, "roughness": 0, "width": 8, "n_steps": 2, "thickness": 2}
     with pytest.warns(UserWarning, match="out of reach"):
-        first, second = (
-            design_surface(model, rate=2, roughness=0, random_state=0, **SLAB) for _ in range(2)
-        )
+        first, second = (design_surface(model, random_state=0, **aim) for _ in range(2))
     assert not first.reached
     assert 0.9 < first.simulated["rate"] <= 1
     assert "out of reach" in str(first)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
-from skptg.surface import one_parameter_rules, simulate, simulation
+from skptg.surface import one_parameter_rules, simulate
 
 FROZEN = np.arange(32) >= 16
 RULES = np.random.default_rng(0).random((6, 32))
@@ -81,10 +81,10 @@ def test_runs_are_as_noisy_as_independent_draws():
     assert rates.std() == pytest.approx(0.5 / np.sqrt(1024), rel=0.06)
 
 
-def test_a_result_depends_on_the_rule_and_the_seed_alone(monkeypatch):
+def test_a_result_depends_on_the_rule_and_the_seed_alone():
     expected = simulate(RULES, random_state=0).to_numpy()
-    monkeypatch.setattr(simulation, "CELLS_PER_TASK", 1)
-    assert (simulate(RULES[::-1], n_jobs=2, random_state=0).to_numpy()[::-1] == expected).all()
+    many = simulate(np.tile(RULES[::-1], (100, 1)), n_jobs=2, random_state=0)  # several tasks
+    assert (many.to_numpy()[::-1] == np.tile(expected, (100, 1))).all()
     assert (simulate(RULES[3], random_state=0).to_numpy() == expected[3]).all()
     assert (simulate(RULES, random_state=1).to_numpy() != expected).any(axis=1).all()
 
