@@ -41,7 +41,8 @@ def demo(plot: Path | None, seed: int) -> None:
 
     formulas, enthalpies = skptg.datasets.load_formation_enthalpies(return_X_y=True)
     measured = pd.Series(enthalpies, formulas)
-    y = measured.drop(list(NEW)).sample(N_ROWS, random_state=seed)
+    is_new = measured.index.isin(NEW)
+    y = measured[~is_new].sample(N_ROWS, random_state=seed)
     note(f"Comparing descriptors on {N_ROWS} measured formation enthalpies, in eV/atom.")
     trees = ExtraTreesRegressor(30, max_features=0.3)
     ranking = skptg.compare_descriptors(
@@ -52,7 +53,7 @@ def demo(plot: Path | None, seed: int) -> None:
     note("Fitting a model to them, and predicting other compounds with 90% intervals.")
     model = skptg.PeriodicTableRegressor(verbose=is_watched(), random_state=seed)
     evidence = model.fit(list(y.index), y.to_numpy()).assess(pd.Series(NEW, NEW))
-    evidence.insert(3, "measured", measured[measured.index.isin(NEW)])
+    evidence.insert(3, "measured", measured[is_new])
     shown = evidence[["predicted", "lower", "upper", "measured", "nearest", "in_domain", "reason"]]
     click.echo(shown.to_string(float_format="{:.2f}".format, na_rep=""))
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from skptg._support.jit import compiled
@@ -65,7 +66,7 @@ class Nodes(NamedTuple):
     """What a walk needs to know about the K nodes."""
 
     squared: Array  # (K, K) squared distances
-    nearest: Indices  # (K, K − 1): each node's others, nearest first
+    nearest: NDArray[np.uintp]  # (K, K − 1): each node's others, nearest first
     ends_tie: Mask  # (K, K − 1): whether the next of those is farther
 
     @classmethod
@@ -142,10 +143,12 @@ def walk(
 
     for _ in range(n_proposals):
         row, like, near = _choose(N, alike.shape[1], min(_NEAR_NODES, K - 1), rng.random())
-        a, b = node_index[row], np.intp(nearest[node_index[alike[row, like]], near])
+        a: int = node_index[row]
+        b: int = np.intp(nearest[node_index[alike[row, like]], near])  # type: ignore[assignment]
         if a == b:
             continue
-        other, allowed = np.intp(row_on[b]), temperature * rng.standard_exponential()
+        other: int = np.intp(row_on[b])  # type: ignore[assignment]
+        allowed = temperature * rng.standard_exponential()
         if other == N:
             change = move_cost(swept, a, b, X, row, rows.n_features)
         else:
@@ -192,7 +195,7 @@ def _choose(n_rows: int, n_alike: int, n_near: int, uniform: float) -> tuple[int
 
 
 @compiled
-def _penalty(rows: Rows, nodes: Nodes, row_on: Indices, node: int) -> tuple[float, float]:
+def _penalty(rows: Rows, nodes: Nodes, row_on: NDArray[np.uintp], node: int) -> tuple[float, float]:
     """Return what a node's row pays for its neighbours, and the farthest one's squared distance.
 
     Rows that tie for the last places share them. An empty node pays nothing.

@@ -55,7 +55,7 @@ def smoothness_cost(
     by_log_signal = slope * signal
     by_fields[0, data.occupied] += 2 * by_log_signal.sum(axis=1) / g
     by_fields[1, data.occupied] += pull_back_to_r(by_log_signal, squared, r, prior.n_dimensions)
-    return cost, by_fields, beta - np.diag(slope) @ noise
+    return cost, by_fields, beta - float(np.diag(slope) @ noise)
 
 
 def fit_smoothness(nodes: Array, occupied: Indices, X: Array) -> Smoothness:

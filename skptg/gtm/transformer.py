@@ -225,11 +225,12 @@ class GTMLDLVTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def _run(self, X: Array, prior: Prior, rng: np.random.Generator) -> Chain:
         """Start one chain, let it settle, and sample."""
-        affordable = np.clip(7e9 / sweep_work(*X.shape, len(prior.nodes)), 200, 2000)
+        N, D = X.shape
+        affordable = np.clip(7e9 / sweep_work(N, D, len(prior.nodes)), 200, 2000)
         n_sweeps = int(affordable if self.n_sweeps == "auto" else self.n_sweeps)
-        rates = self._beta_rates(*X.shape, min(int(0.6 * n_sweeps) + 1, _MAX_SETTLING_STEPS))
+        rates = self._beta_rates(N, D, min(int(0.6 * n_sweeps) + 1, _MAX_SETTLING_STEPS))
         is_pca = self.init == "pca"
-        start = on_components(X, prior) if is_pca else from_prior(prior, X.shape[1], rng)
+        start = on_components(X, prior) if is_pca else from_prior(prior, D, rng)
         start = settle(X, prior, start, rates, self.verbose, rng)
         return run_chain(X, prior, start, rates[-1], n_sweeps, self.verbose, rng)
 

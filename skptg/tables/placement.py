@@ -1,7 +1,7 @@
 """Annealing elements over nodes so that compounds' mean positions predict their targets.
 
-Every stage splits the rows at random. One part estimates the loss surface, and the elements then swap
-and move to lower the loss of the other part, so no row is ever judged by a surface that saw it.
+Every stage splits the rows at random. One part estimates the loss surface, and the elements then
+swap and move to lower the loss of the other part, so no row is judged by a surface that saw it.
 """
 
 from typing import NamedTuple

@@ -54,7 +54,7 @@ def test_inverse_transform_passes_smoothly_through_the_prototypes(gtm):
 
 @pytest.mark.parametrize("layout", [*LAYOUT_NAMES, 50 * Layout.square(5).nodes + 7], ids=str)
 def test_every_layout_keeps_neighbours(layout):
-    assert trustworthiness(X, quick(layout=layout).fit_transform(X)) > 0.9
+    assert trustworthiness(X, quick(layout=layout, standardize=False).fit_transform(X)) > 0.9
 
 
 @pytest.mark.parametrize("factor", [2.0**-80, 2.0**80])
