@@ -4,6 +4,7 @@ python benchmarks/suggestions.py SHARED [TASK ...] [--seeds 10] [--only skptg] [
 
 Each campaign starts from 20 rows below the top tenth of a pool of 2,000, and measures ten batches
 of five. The peer chooses by expected improvement on a random forest of Magpie descriptors.
+A TASK may also be the path, under SHARED/data, of any file of formulas and values.
 """
 
 import argparse
@@ -107,7 +108,7 @@ def main():
     means = {name: [] for name in METHODS if arguments.only in (None, name)}
     suggested = []
     for task in arguments.tasks:
-        data = load(arguments.shared / "data" / TASKS[task])
+        data = load(arguments.shared / "data" / TASKS.get(task, task))
         for name in means:
             runs = (delayed(campaign)(data, METHODS[name], seed) for seed in range(arguments.seeds))
             shares, chosen = zip(*Parallel(arguments.jobs)(runs), strict=True)

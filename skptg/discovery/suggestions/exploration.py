@@ -32,6 +32,7 @@ class GaussianProcess:
         self._points, self._trends = _embedded(np.vstack([known, candidates]), y, roles)
         kernel = self._kernel(slice(len(y)))
         factor = cholesky(kernel[:, : len(y)] + _NOISE_VARIANCE * np.eye(len(y)), lower=True)
+        factor = factor.astype(kernel.dtype)
         #: The candidates' covariance is their kernel less the Gram matrix of these rows.
         self._explained = solve_triangular(factor, kernel[:, len(y) :], lower=True)
         whitened = solve_triangular(factor, y, lower=True)
@@ -62,7 +63,7 @@ class GaussianProcess:
 
 def _embedded(X: Features, y: Array, roles: Indices) -> tuple[Array, Array]:
     """Return the points for the kernel's exponential and linear terms. `y` is of the first rows."""
-    scores = (X - X.mean(axis=0)) / (X.std(axis=0, dtype=float) + 1e-9)
+    scores = (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-6)
     scores = scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
     variances = scores.var(axis=0) + 1e-9
     # Estimates and conditions get the shares that trees give them, however few their columns.
@@ -72,4 +73,5 @@ def _embedded(X: Features, y: Array, roles: Indices) -> tuple[Array, Array]:
     known = scores[: len(y)] - scores[: len(y)].mean(axis=0)
     r_squared = (y @ known) ** 2 / ((known**2).sum(axis=0) + 1e-3 * len(y)) / len(y)
     even, telling = (one / (2 * one @ variances) for one in (prior, prior * (r_squared**2 + 1e-12)))
-    return scores * np.sqrt((even + telling) / 2), scores * np.sqrt(telling)
+    factors = np.sqrt([(even + telling) / 2, telling]).astype(X.dtype)
+    return scores * factors[0], scores * factors[1]
