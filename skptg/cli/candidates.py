@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skptg.cli.messages import note, progress_bar
+from skptg.cli.messages import note, progress_bar, show
 from skptg.cli.options import output_option
 from skptg.io.messages import quoted
 
@@ -78,7 +78,7 @@ def candidates(
         ranges, steps = _ranges(parts, 1 if step is None else step, balance)
         n_rows = discovery.count_grid(ranges, steps, balance=balance)
         if count:
-            click.echo(n_rows)
+            show(n_rows)
             return
         frames = discovery.composition_grid(
             ranges, steps, balance=balance, amounts=amounts or "atoms", batch_size=BATCH_ROWS
@@ -92,7 +92,7 @@ def candidates(
             "mixed_valence": not whole_states,
         } | ({} if max_atoms is None else {"max_atoms": max_atoms})
         if count:
-            click.echo(discovery.count_formulas(**search))
+            show(discovery.count_formulas(**search))
             return
         frames = discovery.enumerate_formulas(**search, batch_size=BATCH_ROWS)
         _write(

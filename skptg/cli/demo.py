@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skptg.cli import options
-from skptg.cli.messages import is_watched, note
+from skptg.cli.messages import is_watched, note, show
 
 if TYPE_CHECKING:
     from skptg import PeriodicTable
@@ -37,7 +37,7 @@ def demo(plot: Path | None, seed: int) -> None:
 
     generator = skptg.PeriodicTableGenerator(n_swaps=10_000, n_restarts=1, random_state=seed)
     table = generator.fit(skptg.datasets.load_elements().frame).table_
-    click.echo(f"{table}\n")
+    show(f"{table}\n")
 
     formulas, enthalpies = skptg.datasets.load_formation_enthalpies(return_X_y=True)
     measured = pd.Series(enthalpies, formulas)
@@ -48,14 +48,14 @@ def demo(plot: Path | None, seed: int) -> None:
     ranking = skptg.compare_descriptors(
         list(y.index), y.to_numpy(), [table, *RIVALS], trees, random_state=seed
     )
-    click.echo(f"{ranking}\n")
+    show(f"{ranking}\n")
 
     note("Fitting a model to them, and predicting other compounds with 90% intervals.")
     model = skptg.PeriodicTableRegressor(verbose=is_watched(), random_state=seed)
     evidence = model.fit(list(y.index), y.to_numpy()).assess(pd.Series(NEW, NEW))
     evidence.insert(3, "measured", measured[is_new])
     shown = evidence[["predicted", "lower", "upper", "measured", "nearest", "in_domain", "reason"]]
-    click.echo(shown.to_string(float_format="{:.2f}".format, na_rep=""))
+    show(shown.to_string(float_format="{:.2f}".format, na_rep=""))
 
     if plot:
         _draw(table, ranking, plot)

@@ -10,7 +10,7 @@ import click
 
 from skptg.cli import options
 from skptg.cli.learning_options import Learning
-from skptg.cli.messages import is_watched
+from skptg.cli.messages import is_watched, show
 
 if TYPE_CHECKING:
     from skptg import PeriodicTable
@@ -123,7 +123,7 @@ def table(
         _save(learned, rows, prefix, output)
     if plot:
         draw_table(learned, plot)
-    click.echo(learned)
+    show(learned)
 
 
 def _parse_layout(text: str) -> str | list[int]:
