@@ -7,6 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from skptg._support.types import Array, Features, Indices
 
+from .learners.base import Columns
 from .learners.forest import Forest
 from .members import Examples
 
@@ -27,10 +28,15 @@ class Novelty(NamedTuple):
     points: Features
 
     @classmethod
-    def of(cls, examples: Examples, seed: int) -> Self:
-        """Return the distances of features that run from 0 to 1 in training."""
+    def of(cls, examples: Examples, seed: int, *, with_estimates: bool = False) -> Self:
+        """Return the distances of features that run from 0 to 1 in training.
+
+        `with_estimates` gives half of the say to a forest that also sees the pretrained estimates.
+        """
         X, truth, weights, roles, _ = examples
-        shares = Forest(48, random_state=seed).fit(X, truth, weights, roles).feature_importances_
+        kinds: list[Columns] = ["all", "estimates"] if with_estimates else ["all"]
+        forests = [Forest(48 // len(kinds), columns=kind, random_state=seed) for kind in kinds]
+        shares = sum(one.fit(X, truth, weights, roles).feature_importances_ for one in forests)
         shares = (shares + 1e-9) / (shares + 1e-9).sum()
         random = np.random.default_rng(seed)
         sample = X[random.permutation(len(X))[:_MOST_POINTS]]

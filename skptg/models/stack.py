@@ -17,6 +17,7 @@ from skptg.chemistry.inputs import Inputs
 from skptg.descriptors import PeriodicTableFeaturizer
 from skptg.descriptors.any_featurizer import fresh, ignores_the_sample, tell_task
 from skptg.ensemble.held_out import HeldOut, Prediction
+from skptg.ensemble.learners.base import Role
 from skptg.ensemble.members import Examples
 from skptg.ensemble.novelty import Novelty
 from skptg.ensemble.stacker import Stacker, output_label
@@ -94,15 +95,17 @@ class Stack(NamedTuple):
         )
         combined += stacker.cross_predict(examples, [split.fold for split in far], in_fold)
 
+        used = stacker.blend_columns(len(features.columns))
+        # Where the blend relies on the estimates, a row whose estimates are unusual is far off.
+        with_estimates = Role.ESTIMATE in features.roles[used]
         with one_thread():
-            novelty = Novelty.of(examples, recipe.seed)
+            novelty = Novelty.of(examples, recipe.seed, with_estimates=with_estimates)
             predictions = [
                 Prediction(predicted, spread, novelty.of_held_out(examples.X, *split.fold))
                 for split, (predicted, spread) in zip(near + far, combined, strict=True)
             ]
         held_out = _held_out(near + far, predictions, merged)
         limit = held_out.usual_distance(_SHARE_IN_DOMAIN)
-        used = stacker.blend_columns(len(features.columns))
         return cls(features, stacker, used, domain, novelty, limit), held_out
 
     def predict(self, inputs: Inputs) -> Prediction:

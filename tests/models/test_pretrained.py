@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -84,3 +85,12 @@ def test_the_line_carries_each_target_beyond_the_training_rows():
     slopes[1, 0], slopes[3, 1] = 2, -5
     forest = TransferForest(8, random_state=0).fit(X, X @ slopes + 1, roles=roles)
     assert_allclose(forest.predict(3 * X), 3 * X @ slopes + 1, atol=1e-4)
+
+
+def test_a_compound_whose_estimate_lies_far_beyond_training_is_flagged_and_covered():
+    formulas, y = load_formation_enthalpies(return_X_y=True)
+    weak = pd.Series(y, formulas)[y > -1].sample(40, random_state=2)
+    model = PeriodicTableRegressor(random_state=0).fit(weak.index, weak.to_numpy())
+    result = model.assess(formulas[y < -3])
+    assert result["in_domain"].mean() < 0.05
+    assert (result["lower"] < y[y < -3]).mean() > 0.9
