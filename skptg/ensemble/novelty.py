@@ -36,7 +36,9 @@ class Novelty(NamedTuple):
         X, truth, weights, roles, _ = examples
         kinds: list[Columns] = ["all", "estimates"] if with_estimates else ["all"]
         forests = [Forest(48 // len(kinds), columns=kind, random_state=seed) for kind in kinds]
-        shares = sum(one.fit(X, truth, weights, roles).feature_importances_ for one in forests)
+        shares = np.mean(
+            [one.fit(X, truth, weights, roles).feature_importances_ for one in forests], axis=0
+        )
         shares = (shares + 1e-9) / (shares + 1e-9).sum()
         random = np.random.default_rng(seed)
         sample = X[random.permutation(len(X))[:_MOST_POINTS]]

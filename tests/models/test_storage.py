@@ -147,10 +147,12 @@ def test_a_pickle_is_never_loaded_as_a_model_file_nor_by_another_release(model, 
         pickle.loads(data.replace(model.skptg_version_.encode(), b"9.9.9"))
 
 
-def test_a_pickle_of_the_first_release_predicts_as_it_did(tmp_path):
-    # Release 0.1.0 wrote both files, with equal weights so that every learner counts.
-    expected = json.loads((SAVED / "regressor_0.1.0.json").read_text())
-    migrated = from_pickle(SAVED / "regressor_0.1.0.joblib")
+@pytest.mark.parametrize("name", ["regressor", "networks"])
+def test_a_pickle_of_the_first_release_predicts_as_it_did(name, tmp_path):
+    # Release 0.1.0 wrote the files, with equal weights so that every learner counts. For the
+    # second, it was made to use the members that it kept for large data.
+    expected = json.loads((SAVED / f"{name}_0.1.0.json").read_text())
+    migrated = from_pickle(SAVED / f"{name}_0.1.0.joblib")
     migrated.save(tmp_path / "model")
     joblib.dump(migrated, tmp_path / "again")
     for model in (migrated, load_model(tmp_path / "model"), joblib.load(tmp_path / "again")):
