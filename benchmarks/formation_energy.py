@@ -22,7 +22,6 @@ from skptg.chemistry import fraction_matrix
 
 SEEDS = range(3)
 ANCHORS = {"square": "the authors' program: 0.50–0.52", "cone": "the authors' program: 0.36–0.37"}
-SUPERVISED_TARGET = "target: at most 0.20"
 
 
 def read_compounds(shared, n_elements):
@@ -74,7 +73,7 @@ def main():
     print(f"{len(compounds):,} compounds of H–Xe; errors in eV/atom\n")
     print("| Table | Columns | MAE | RMSE | Compare with |\n|---|---|---|---|---|")
     for name, row in result.summary.loc[list(tables)].iterrows():
-        anchor = ANCHORS.get(name.split(",")[0], SUPERVISED_TARGET * ("supervised" in name))
+        anchor = ANCHORS.get(name.split(",")[0], "")
         print(f"| {name} | {row.n_features} | {row.mae:.3f} | {row.rmse:.3f} | {anchor} |")
     if arguments.part != "paper":
         times = result.scores.query("descriptor == 'supervised square'")["featurize_seconds"]

@@ -1,6 +1,6 @@
 """Speed of the surface automaton, error of its surrogate, and accuracy of inverse design.
 
-Usage: python benchmarks/surface.py ../shared [plain]
+Usage: python benchmarks/surface.py [plain]
 
 It needs no data. "plain" times the plain loop on all 20,000 rules, and not on a tenth of them.
 """
@@ -51,9 +51,9 @@ def speed(rules, n_plain):
     physics, seconds = timed(simulate, rules, random_state=0)
     rates, plain_seconds = timed(plain_rates, rules[:n_plain])
     plain_seconds *= len(rules) / n_plain
-    print("| Simulating 20,000 rules | Seconds | Speed-up | Target |\n|---|---|---|---|")
-    print(f"| Plain Numba loop (timed on {n_plain:,}) | {plain_seconds:.1f} | | |")
-    print(f"| `simulate` | {seconds:.1f} | {plain_seconds / seconds:.0f}× | ≥ 5× |\n")
+    print("| Simulating 20,000 rules | Seconds | Speed-up |\n|---|---|---|")
+    print(f"| Plain Numba loop (timed on {n_plain:,}) | {plain_seconds:.1f} | |")
+    print(f"| `simulate` | {seconds:.1f} | {plain_seconds / seconds:.0f}× |\n")
     print(f"Their rates correlate at {np.corrcoef(rates, physics['rate'][:n_plain])[0, 1]:.4f}.\n")
     return physics
 
@@ -66,12 +66,12 @@ def surrogate_error(rules, physics):
     error = root_mean_square(surrogate.predict(rules) - physics)
     noise = root_mean_square(simulate(rules, random_state=1) - physics) / np.sqrt(2)
     guess = np.sqrt(2) * physics.std()
-    print("| Quantity | Network | Random draw | Ratio | Simulator's noise | The paper | Target |")
-    print("|---|---|---|---|---|---|---|")
-    goals = {"rate": "0.12 | ≤ 0.06", "roughness": "0.17 | ≤ 0.15", "entropy": "|"}
-    for name, goal in goals.items():
+    print("| Quantity | Network | Random draw | Ratio | Simulator's noise | The paper |")
+    print("|---|---|---|---|---|---|")
+    published = {"rate": "0.12", "roughness": "0.17", "entropy": ""}
+    for name, of_paper in published.items():
         figures = error[name], guess[name], error[name] / guess[name], noise[name] / guess[name]
-        print(f"| {name} | {' | '.join(f'{figure:.3f}' for figure in figures)} | {goal} |")
+        print(f"| {name} | {' | '.join(f'{figure:.3f}' for figure in figures)} | {of_paper} |")
     print(f"\nThe three networks took {seconds:.0f} s to train.\n")
     return surrogate
 
@@ -84,17 +84,17 @@ def design_error(surrogate, physics):
     start = process_time()
     designs = [design_surface(surrogate, **aim, random_state=i) for i, aim in targets.iterrows()]
     seconds = (process_time() - start) / N_TARGETS
-    print("| Fresh simulation | Median miss, rate | Median miss, roughness | Target |")
-    print("|---|---|---|---|")
+    print("| Fresh simulation | Median miss, rate | Median miss, roughness |")
+    print("|---|---|---|")
     for label, n_repeats in {"One run": 1, "Mean of 100 runs": 100}.items():
         fresh = simulate([d.rule for d in designs], n_repeats=n_repeats, random_state=1000)[aims]
         miss = ((fresh - targets).abs() / physics[aims].std()).median()
-        print(f"| {label} | {miss['rate']:.3f} | {miss['roughness']:.3f} | ≤ 0.1 |")
+        print(f"| {label} | {miss['rate']:.3f} | {miss['roughness']:.3f} |")
     reached = sum(design.reached for design in designs)
     print(f"\n{reached} of {N_TARGETS} were reported as reached, in {seconds:.1f} s each.")
 
 
 if __name__ == "__main__":
     rules = np.random.default_rng(0).random((N_TRAIN + N_TEST, 32))
-    physics = speed(rules, len(rules) if "plain" in sys.argv[2:] else len(rules) // 10)
+    physics = speed(rules, len(rules) if "plain" in sys.argv[1:] else len(rules) // 10)
     design_error(surrogate_error(rules, physics), physics)

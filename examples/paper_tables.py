@@ -18,12 +18,12 @@ for layout in ("square", "cone"):
     print(f"The {layout} table of H–Xe:\n\n{tables[layout]}\n")
 
 square, cone = tables["square"], tables["cone"]
-save_figure(square.plot(), "square.png")
-save_figure(cone.plot(view="3d"), "cone.png")
-save_figure(cone.plot(color="period", view="top", path=True), "cone_path.png")
+save_figure(square.plot(), "square.png", dpi=120)
+save_figure(cone.plot(view="3d"), "cone.png", dpi=120)
+save_figure(cone.plot(color="period", view="top", path=True), "cone_path.png", dpi=120)
 save_figure(plot_interactive_table(cone), "cone.html")
 
 # Leave out `shown` to draw all 39 properties.
 shown = ["electron_negativity", "melting_point", "covalent_radius_cordero", "length_scale"]
-save_figure(plot_landscapes(square, shown, units=elements.units), "landscapes.png")
+save_figure(plot_landscapes(square, shown, units=elements.units), "landscapes.png", dpi=120)
 print("Wrote square.png, cone.png, cone_path.png, cone.html and landscapes.png.")

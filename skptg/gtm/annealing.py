@@ -22,9 +22,9 @@ from .kernels import squared_distances
 from .regression import left_out_residuals, move, move_cost, swap, swap_cost, swept_matrix
 
 # Temperatures and the penalty's weight are per feature, as the likelihood grows with their number.
-_HOT, _COLD, _LAST, _PENALTY_WEIGHT = 3.0, 0.18, 0.04, 1.7
+_HOT, _COLD, _LAST, _PENALTY_WEIGHT = 3.0, 0.18, 0.04, 1.8
 # How much the penalty counts beside the squared error, when matchings are compared.
-_PENALTY_IN_ERROR = 0.145
+_PENALTY_IN_ERROR = 0.17
 _N_NEIGHBOURS = 5
 # The process's length scale is the radius that holds this many rows, on an evenly filled table.
 _ROWS_IN_RANGE = 8
