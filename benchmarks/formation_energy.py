@@ -77,7 +77,7 @@ def main():
         print(f"| {name} | {row.n_features} | {row.mae:.3f} | {row.rmse:.3f} | {anchor} |")
     if arguments.part != "paper":
         times = result.scores.query("descriptor == 'supervised square'")["featurize_seconds"]
-        print(f"\nSlowest supervised fit: {times.max():.1f} s (target: at most 15 s)")
+        print(f"\nSlowest supervised fit: {times.max():.1f} s")
 
 
 if __name__ == "__main__":
