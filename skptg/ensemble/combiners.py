@@ -7,7 +7,7 @@ al.; their members come most accurate first, so the first wins a tie.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-from skptg._support.types import Array, Indices
+from skptg._support.types import Array
 
 N_NEIGHBORS = 15
 ROWS_PER_CLUSTER = 50
@@ -37,10 +37,6 @@ class Evidence:
     weights: Array
     seed: int
 
-    def take(self, members: Indices) -> Self:
-        """Return the evidence on some of the members."""
-        return replace(self, outputs=self.outputs[:, members])
-
     @property
     def is_right(self) -> Array:
         """Each row's weight where a member is right, else zero: (n_samples, n_members)."""
@@ -60,11 +56,6 @@ def _shares(support: Array) -> Array:
     return support / support.sum(axis=-1, keepdims=True)
 
 
-def _losses(errors: Array, weights: Array) -> Array:
-    loss = np.abs if errors.shape[2] == 1 else np.square
-    return np.einsum("n,nmk->m", weights, loss(errors))
-
-
 def _scaler(evidence: Evidence) -> StandardScaler:
     return StandardScaler().set_output(transform="default").fit(evidence.attributes)
 
@@ -81,17 +72,13 @@ class Blend(NamedTuple):
         The error is absolute for numbers, and squared for probabilities.
         """
         errors = evidence.outputs - evidence.truth[:, None]
+        loss = np.abs if errors.shape[2] == 1 else np.square
         counts, summed = np.zeros(errors.shape[1]), np.zeros_like(errors[:, :1])
         for _ in range(BLEND_STEPS):
-            best = _losses(summed + errors, evidence.weights).argmin()
+            best = np.einsum("n,nmk->m", evidence.weights, loss(summed + errors)).argmin()
             counts[best] += 1
             summed += errors[:, [best]]
         return cls(counts / BLEND_STEPS)
-
-    def error(self, evidence: Evidence) -> float:
-        """Return the weighted sum of the errors that `of` lowers."""
-        errors = self(evidence.outputs) - evidence.truth
-        return float(_losses(errors[:, None], evidence.weights)[0])
 
     def __call__(self, outputs: Array, attributes: Array | None = None) -> Array:
         """Return the blend."""

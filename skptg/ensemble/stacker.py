@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, clone
 
@@ -30,6 +30,8 @@ from .probabilities import Calibrator
 
 # The mean of several networks errs about 5% less than one, which raises its best odds this much.
 _POOLED_ODDS = 2.5
+# A member that this leaves with less weight changes the error too little to repay its time.
+_LEAST_WEIGHT = 0.05
 
 #: Each member's outputs by name.
 Outputs = dict[str, dict[str, Array]]
@@ -99,7 +101,6 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         weights: Array | None = None,
         fold_weights: Sequence[float] | None = None,
         fold_examples: Callable[[Indices], Examples] | None = None,
-        least_gain: float = 0,
     ) -> list[Combined]:
         """Fit, and return a blend of each fold's test rows that took no part in choosing it.
 
@@ -115,8 +116,6 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         fold_examples : callable, optional
             Returns all the rows as featurized from the given training rows alone. It is needed if
             the featurizer learns.
-        least_gain : float, default=0
-            Members that together lower a blend's error by less than this share are left out.
         """
         if self.rule not in RULES:
             raise ValueError(f"Unknown rule {self.rule!r}. Choose from {', '.join(RULES)}.")
@@ -138,18 +137,16 @@ class Stacker(NamedMembersMixin, BaseEstimator):
         by_fold = [self._stack(outputs, keys) for outputs in held_out]
         evidence = Evidence(np.vstack(by_fold), examples.X[rows], truth, weights, seed)
         chosen = self._choose(evidence, keys)
-        if least_gain:
-            chosen = _pruned(evidence, chosen, np.array([name for name, _ in keys]), least_gain)
         self.outputs_ = [keys[position] for position in chosen]
-        self.rule_ = self._fit_rule(evidence.take(chosen))
+        self.rule_ = self._fit_rule(replace(evidence, outputs=evidence.outputs[:, chosen]))
+        # Features that were learned in a fold are not those of new rows.
+        fold_fits = [] if fold_examples else fold_fits
+        self._favour_pooled({name for name, _ in fold_fits})
 
         # The first forest stays in any case, since its spread sets the width of intervals.
         forests = [name for name in members if DRAWS in held_out[0][name]]
         kept = list(dict.fromkeys([*forests[:1], *(name for name, _ in self.outputs_)]))
-        # Features that were learned in a fold are not those of new rows.
-        fold_fits = [] if fold_examples else fold_fits
         self._fit_members({name: members[name] for name in kept}, fold_fits, examples, seed)
-        self._favour_pooled({name for name, _ in fold_fits})
 
         combined = []
         for (_, test), outputs, stacked in zip(folds, held_out, by_fold, strict=True):
@@ -207,10 +204,14 @@ class Stacker(NamedMembersMixin, BaseEstimator):
 
     def _favour_pooled(self, names: set[str]) -> None:
         """Allow for the mean of a member's fits being better than the single, validated ones."""
-        if names and isinstance(self.rule_, Blend):
-            is_pooled = [name in names for name, _ in self.outputs_]
-            weights = self.rule_.weights * np.where(is_pooled, _POOLED_ODDS, 1)
-            self.rule_ = Blend(weights / weights.sum())
+        if not (names and isinstance(self.rule_, Blend)):
+            return
+        owners = np.array([name for name, _ in self.outputs_])
+        weights = self.rule_.weights * np.where(np.isin(owners, list(names)), _POOLED_ODDS, 1)
+        of_owner = (owners[:, None] == owners) @ weights
+        is_kept = of_owner >= (_LEAST_WEIGHT - 1e-9) * weights.sum()
+        self.outputs_ = list(compress(self.outputs_, is_kept))
+        self.rule_ = Blend(weights[is_kept] / weights[is_kept].sum())
 
     def _members(self, examples: Examples) -> dict[str, BaseEstimator]:
         members = named_members(self.estimators)
@@ -267,20 +268,6 @@ class Stacker(NamedMembersMixin, BaseEstimator):
 def output_label(member: str, output: str) -> str:
     """Return what users see as the name of one of a member's outputs."""
     return f"{member}, {output}" if output else member
-
-
-def _pruned(evidence: Evidence, chosen: Indices, owners: np.ndarray, least_gain: float) -> Indices:
-    """Drop whole members, the lightest first, while the blend's error rises by under that share."""
-    blend = Blend.of(evidence.take(chosen))
-    most_error = (1 + least_gain) * blend.error(evidence.take(chosen))
-    for name in pd.Series(blend.weights).groupby(owners[chosen]).sum().sort_values().index[:-1]:
-        others = np.flatnonzero(np.isin(owners, owners[chosen]) & (owners != name))
-        if not len(others):
-            continue
-        blend = Blend.of(evidence.take(others))
-        if blend.error(evidence.take(others)) < most_error:
-            chosen = others[blend.weights > 0]
-    return chosen
 
 
 def _fit_predict(

@@ -34,8 +34,8 @@ class _Sizes(NamedTuple):
     n_boosted: int | None
     #: The most rows that the kernels take, since their cost is cubic.
     kernel_rows: int
-    #: Whether a little accuracy is traded for faster prediction.
-    is_lean: bool
+    #: Whether the networks are distilled into one, which predicts faster.
+    distil: bool
 
 
 _EFFORTS = {
@@ -46,8 +46,6 @@ _EFFORTS = {
 
 # Beyond this, distilling the networks into one would take several minutes.
 _MOST_DISTILLED = 25_000
-# From this many compositions, validation can measure small gains, and members are slow to predict.
-_PRUNED_FROM, _LEAST_GAIN = 2000, 0.01
 
 
 def check_effort(effort: Effort) -> Effort:
@@ -55,11 +53,6 @@ def check_effort(effort: Effort) -> Effort:
     if not isinstance(effort, str) or effort not in _EFFORTS:
         raise ValueError(f"effort must be 'quick', 'normal' or 'thorough', not {effort!r}.")
     return effort
-
-
-def least_gain(n_compositions: int, effort: Effort) -> float:
-    """Return the share of the error that members must remove to stay in the blend."""
-    return _LEAST_GAIN if _EFFORTS[effort].is_lean and n_compositions >= _PRUNED_FROM else 0
 
 
 def default_members(
@@ -86,7 +79,7 @@ def default_members(
     n_trees = sizes.n_trees
     if n_compositions >= sizes.network_from:
         # It is the slowest, so it starts first and the others fill the idle cores.
-        distil = sizes.is_lean and n_compositions <= _MOST_DISTILLED
+        distil = sizes.distil and n_compositions <= _MOST_DISTILLED
         members["pairs"] = PairNetwork(
             element_priors(), epoch_factor=sizes.epoch_factor, distil=bool(distil)
         )

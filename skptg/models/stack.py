@@ -26,7 +26,7 @@ from skptg.model_selection.groups import compositions
 from .conditions import Conditions
 from .domain import Domain
 from .features import ROWS_PER_STEP, FeatureMap
-from .members import Effort, default_members, least_gain
+from .members import Effort, default_members
 from .training import TrainingRows
 from .validation import Split, far_splits, validation_splits
 
@@ -75,8 +75,8 @@ class Stack(NamedTuple):
             rows, medians, merged = rows.merged(truth[:, 0])
             truth = medians[:, None]
         stacker = clone(recipe.stacker)
-        n_compositions = compositions(rows.inputs.batch.fractions).max() + 1
         if stacker.estimators is None:
+            n_compositions = compositions(rows.inputs.batch.fractions).max() + 1
             task: Task = "regression" if is_regression else "classification"
             stacker.estimators = default_members(task, n_compositions, recipe.effort)
 
@@ -91,7 +91,6 @@ class Stack(NamedTuple):
             [split.fold for split in near],
             fold_weights=[split.blend_weight for split in near],
             fold_examples=in_fold,
-            least_gain=least_gain(n_compositions, recipe.effort),
         )
         combined += stacker.cross_predict(examples, [split.fold for split in far], in_fold)
 

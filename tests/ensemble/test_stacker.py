@@ -11,6 +11,7 @@ from skptg.ensemble import Stacker
 from skptg.ensemble.combiners import Blend, Evidence
 from skptg.ensemble.held_out import HeldOut, Prediction
 from skptg.ensemble.intervals import NO_TAILS, Intervals, repeat_errors
+from skptg.ensemble.learners.base import PoolingLearner
 from skptg.ensemble.members import Examples
 from skptg.ensemble.target_transform import TargetTransform, resolve_scale
 
@@ -34,12 +35,31 @@ def test_held_out_predictions_are_scikit_learns_and_a_useless_member_is_dropped(
     assert list(stacker.members_) == ["line"]
 
 
-@pytest.mark.parametrize(("least_gain", "kept"), [(0, ["line", "near"]), (2, ["line"])])
-def test_a_member_that_gains_too_little_is_left_out(least_gain, kept):
-    y = X @ [1, 2, 3] + np.abs(X[:, 0])
-    stacker = Stacker([("line", LinearRegression()), ("near", KNeighborsRegressor(2))])
-    stacker.cross_fit(Examples(X, y[:, None]), FOLDS, least_gain=least_gain)
-    assert list(stacker.members_) == kept
+class AlwaysOne(PoolingLearner):
+    def __init__(self, random_state=None):
+        self.random_state = random_state
+
+    def _fit(self, X, y, weights, roles, random):
+        pass
+
+    def _predict(self, X):
+        return {"": np.ones((len(X), 1))}
+
+    def _pool(self, others, X, y, weights, random):
+        self.n_pooled_ = len(others)
+
+
+@pytest.mark.parametrize(("offset", "weights"), [(-3, [15 / 17, 2 / 17]), (-19, [1])])
+def test_a_member_that_pools_gains_weight_and_a_light_one_is_left_out(offset, weights):
+    members = [
+        ("pooled", AlwaysOne()),
+        ("low", DummyRegressor(strategy="constant", constant=offset)),
+    ]
+    stacker = Stacker(members)
+    stacker.cross_fit(Examples(X, np.zeros((90, 1))), FOLDS)
+    assert_allclose(stacker.rule_.weights, weights)
+    assert len(stacker.members_) == len(weights)
+    assert stacker.members_["pooled"].n_pooled_ == len(FOLDS) + 1
 
 
 def test_a_folds_blend_is_chosen_without_it():
