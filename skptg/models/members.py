@@ -44,8 +44,8 @@ _EFFORTS = {
     "thorough": _Sizes(200, 3, None, None, None, 8000, False),
 }
 
-# Beyond this, distilling the networks into one would take several minutes.
-_MOST_DISTILLED = 25_000
+# With more compositions, one network errs up to 4% more than the mean that it was taught.
+_MOST_DISTILLED = 5000
 
 
 def check_effort(effort: Effort) -> Effort:
