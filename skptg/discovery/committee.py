@@ -160,7 +160,7 @@ class CommitteeClassifier(ClassifierMixin, Stacker):
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the probability of each class, of shape (n_samples, n_classes)."""
         check_is_fitted(self, "members_")
-        support = self.combine(validate_data(self, X, dtype=np.float64, reset=False)).predicted
+        support = self.predict_blend(validate_data(self, X, dtype=np.float64, reset=False))
         return self.calibrator_(support)
 
     def predict(self, X: ArrayLike) -> np.ndarray:

@@ -139,7 +139,7 @@ class CommitteeRegressor(RegressorMixin, Stacker):
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the predictions."""
-        predicted = self.combine(self._scaled(X)).predicted[:, 0]
+        predicted = self.predict_blend(self._scaled(X))[:, 0]
         return self.transform_.invert(self.transform_.clip(predicted))
 
     def predict_interval(self, X: ArrayLike, coverage: float = COVERAGE) -> Array:

@@ -50,17 +50,17 @@ class Mixtures(NamedTuple):
         starts, values = shares.indptr, shares.data.astype(np.float32)
         counts, roots = np.diff(starts), np.sqrt(values)
         rows = np.repeat(np.arange(len(counts)), counts)
-        sum_by_row = _sums(np.ones_like(values), starts)
+        sum_by_row = run_sums(np.ones_like(values), starts)
         first_pairs = np.r_[0, counts[rows].cumsum()]
         listeners = np.repeat(np.arange(len(rows)), counts[rows])
         speakers = np.arange(len(listeners)) - (first_pairs[:-1] - starts[rows])[listeners]
         voices = roots / ((sum_by_row @ roots)[rows] + 1e-30)
         waves = np.cos(np.pi * roots[:, None] * _FREQUENCIES) * (2 / np.sqrt(_FREQUENCIES))
-        by_pair = listeners, speakers, _sums(voices[speakers], first_pairs)
+        by_pair = listeners, speakers, run_sums(voices[speakers], first_pairs)
         return cls(shares.indices, rows, values[:, None], waves, *by_pair, sum_by_row)
 
 
-def _sums(weights: Array, starts: Indices) -> csr_array:
+def run_sums(weights: Array, starts: Indices) -> csr_array:
     """Return the matrix that takes weighted sums over consecutive runs."""
     return csr_array((weights, np.arange(len(weights)), starts), (len(starts) - 1, len(weights)))
 

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from skptg._support.types import Array, Mask
+from skptg.networks.pairs import run_sums
 
 _SIZES = np.arange(1, 65, dtype=np.float32)
 # Amounts that miss whole numbers by this many atoms in all are no longer whole at all.
@@ -31,8 +32,7 @@ def _misfits(shares: csr_array) -> Array:
     """Return how far each row's amounts are from whole numbers, in a formula of each size."""
     amounts = shares.data[:, None] * _SIZES
     by_term = np.abs(amounts - amounts.round())
-    terms = np.ones(shares.nnz, by_term.dtype), np.arange(shares.nnz), shares.indptr
-    return csr_array(terms, (shares.shape[0], shares.nnz)) @ by_term
+    return run_sums(np.ones(shares.nnz, by_term.dtype), shares.indptr) @ by_term
 
 
 def swapped(shares: csr_array, properties: Array, random: np.random.Generator) -> csr_array:
