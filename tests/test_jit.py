@@ -2,6 +2,7 @@ import os
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -24,8 +25,19 @@ def test_the_package_runs_with_the_compiler_switched_off():
 
 
 def test_a_full_disk_under_the_cache_neither_fails_nor_revives_old_code(tmp_path):
-    resource = pytest.importorskip("resource")
-    path, limits = tmp_path / "module.py", resource.getrlimit(resource.RLIMIT_FSIZE)
+    pytest.importorskip("resource")
+    # The limit on file size holds for a whole process, so this gets a new one.
+    program = "import runpy, sys; runpy.run_path(sys.argv[1])['check_a_full_disk'](sys.argv[2])"
+    result = subprocess.run(
+        [sys.executable, "-c", program, __file__, tmp_path], capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+
+
+def check_a_full_disk(folder):
+    import resource
+
+    path, limits = Path(folder, "module.py"), resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def loaded():
         return compiled(runpy.run_path(str(path))["answer"])

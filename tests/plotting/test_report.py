@@ -41,6 +41,7 @@ def regressor():
 
 
 def test_users_text_stays_text_and_the_page_stands_alone(tmp_path):
+    plt.close("all")  # Other files' tests may have left figures open.
     labels = [f"{ODD}{row}" for row in range(len(FORMULAS))]
     X = pd.DataFrame({"formula": FORMULAS, f"c{ODD}": ODD, "T": range(len(labels))}, labels)
     y = pd.Series(np.where(ENTHALPIES < -1, "<b>$a$", "_weak"), labels, name=ODD)
